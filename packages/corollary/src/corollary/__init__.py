@@ -1,1 +1,64 @@
-"""corollary."""
+"""Beliefs with justifications: correct one fact and what followed from it repairs itself."""
+
+from .belief import Belief, Status
+from .changes import Change, ChangeKind, Derived, Event, Pending, Propagation, Rederivation
+from .conflict import Conflict, ConflictKind, Constraint, Resolution
+from .errors import (
+    CircularDefeatError,
+    CitationError,
+    ContractViolation,
+    CorollaryError,
+    FormulaError,
+    InvalidKeyError,
+    ModelError,
+    ModelRefusalError,
+    NotBelievedError,
+    ReadOnlyError,
+    RuleError,
+    UnknownBeliefError,
+    UnresolvedConflictError,
+    VerificationError,
+)
+from .justification import Justification, JustificationKind
+from .rules import Rule, rule
+from .source import Source, SourceKind
+from .trust import TrustPolicy
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Belief",
+    "Change",
+    "ChangeKind",
+    "CircularDefeatError",
+    "CitationError",
+    "Conflict",
+    "ConflictKind",
+    "Constraint",
+    "ContractViolation",
+    "CorollaryError",
+    "Derived",
+    "Event",
+    "FormulaError",
+    "InvalidKeyError",
+    "Justification",
+    "JustificationKind",
+    "ModelError",
+    "ModelRefusalError",
+    "NotBelievedError",
+    "Pending",
+    "Propagation",
+    "ReadOnlyError",
+    "Rederivation",
+    "Resolution",
+    "Rule",
+    "RuleError",
+    "Source",
+    "SourceKind",
+    "Status",
+    "TrustPolicy",
+    "UnknownBeliefError",
+    "UnresolvedConflictError",
+    "VerificationError",
+    "rule",
+]

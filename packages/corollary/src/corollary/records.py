@@ -1,0 +1,86 @@
+"""What the record classes share: text enums, times, and a quick way to build frozen records."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields, make_dataclass
+from datetime import datetime, timezone
+from enum import Enum
+from functools import partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+utc_now: Callable[[], datetime] = partial(datetime.now, timezone.utc)
+
+
+class TextEnum(str, Enum):
+    """An enum that prints as its value."""
+
+    __str__ = str.__str__
+    __format__ = str.__format__
+    __hash__ = str.__hash__
+
+
+def builder(cls: type[T]) -> Callable[..., T]:
+    """A constructor for a frozen dataclass with slots that takes every field and checks none.
+
+    A frozen `__init__` pays for a call per field. This one fills in an unfrozen class of the same
+    layout and then changes the object's class, which is about three times as fast.
+    """
+
+    def freeze(self: Any) -> None:
+        self.__class__ = cls
+
+    names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+    return make_dataclass(
+        cls.__name__, names, namespace={"__post_init__": freeze}, slots=True, eq=False, repr=False
+    )
+
+
+def as_keys(keys: str | Iterable[str]) -> tuple[str, ...]:
+    """A list of keys as a tuple. A lone string is one key."""
+    return (keys,) if isinstance(keys, str) else tuple(keys)
+
+
+def check_fraction(value: float, name: str = "confidence") -> float:
+    """`value` as a float, if it is a number from 0 to 1."""
+    try:
+        if 0 <= value <= 1:
+            return float(value)
+    except (TypeError, ArithmeticError):
+        pass
+    raise ValueError(f"{name} must be a number between 0 and 1, got {value!r}")
+
+
+def parse_time(text: str) -> datetime:
+    """Read an ISO 8601 time, also with the `Z` that Python 3.10 does not know."""
+    return datetime.fromisoformat(text[:-1] + "+00:00" if text.endswith("Z") else text)
+
+
+def comparable(moment: datetime, other: datetime) -> datetime:
+    """`moment`, made aware or naive as `other` is. A naive time counts as UTC."""
+    if (moment.tzinfo is None) == (other.tzinfo is None):
+        return moment
+    if moment.tzinfo is None:
+        return moment.replace(tzinfo=timezone.utc)
+    return moment.astimezone(timezone.utc).replace(tzinfo=None)
+
+
+def seconds_between(start: datetime, end: datetime) -> float:
+    """The seconds from `start` to `end`, either of which may be naive."""
+    return (end - comparable(start, end)).total_seconds()
+
+
+def typed(value: Any, kind: type[T], name: str) -> T:
+    """A field read from a file, if it has the right type."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be of type {kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def texts(value: Any, name: str) -> tuple[str, ...]:
+    """A list of strings read from a file, as a tuple."""
+    if not isinstance(value, list | tuple) or not all(type(item) is str for item in value):
+        raise TypeError(f"{name} must be a list of strings")
+    return tuple(value)
