@@ -1,0 +1,165 @@
+"""The figures in a text, and the numbers that each of them states."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from functools import cache
+from typing import NamedTuple
+
+from .dates import MOMENT, PARTIAL_DATE
+from .normalise import ALPHANUMERIC, LETTER
+
+# Nothing here divides, so with this context all arithmetic is exact, whatever the caller's context is.
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+# Each unit, with the powers of ten by which it may scale its figure.
+_UNITS = {
+    unit: scales
+    for units, scales in {
+        "k,thousand": (0, 3),
+        "m,mm,mn,million": (0, 3, 6),
+        "b,bn,billion": (0, 3, 6, 9),
+        "t,tn,trillion": (0, 3, 6, 9, 12),
+        "%,percent,per cent,pct,percentage points,percentage point,pp,pts": (0, -2),
+        "bps,basis points,basis point": (0, -4),
+    }.items()
+    for unit in units.split(",")
+}
+_ANY_SCALE = (0, 3, 6, 9, 12, -2)
+
+_WORDS = (
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
+    "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
+)  # fmt: skip
+_CURRENCY_CODES = (
+    "aed|ars|aud|bdt|bgn|brl|btc|cad|chf|clp|cnh|cny|cop|czk|dkk|egp|eur|gbp|ghs|hkd|huf|idr|ils|inr|isk|jpy|"
+    "kes|krw|kwd|kzt|lkr|mxn|myr|ngn|nok|ntd|nzd|pen|php|pkr|pln|qar|rmb|ron|rub|sar|sek|sgd|thb|try|twd|uah|"
+    "usd|vnd|zar|kr|rm|rp|rs"
+)
+_CURRENCY = rf"(?:(?<!{LETTER})[a-z]{{1,3}})?[$¢£¥฿\u20a0-\u20c0]\s?|(?<!{LETTER})(?:{_CURRENCY_CODES})\s?"
+
+_POINT_DECIMAL = "|".join(
+    [
+        r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?",  # 1,234.56
+        r"[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d+)?",  # 12,34,567
+    ]
+)
+_COMMA_DECIMAL = "|".join(
+    [
+        r"[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+(?!\.?\d)|(?:\.\d{3}){2,})",  # 1.234,56 and 1.234.567
+        r"[1-9]\d{0,2}(?:(?: \d{3})+|(?:'\d{3})+),\d+",  # 1 234,56
+        r"(?<!\w,)(?:\d+,\d\d?|0,\d+)(?![,.]\d|,\w)",  # 12,5 but not the list 1,2,3
+    ]
+)
+_PLAIN = "|".join(
+    [
+        r"[1-9]\d{0,2}(?:(?: \d{3})+|(?:'\d{3})+)(?:\.\d+)?",  # 1 234 567 and 1'234'567
+        r"(?:\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[+-]?\d{1,3})?(?!\.\d)",  # 1.5, .5 and 1e3
+    ]
+)
+_NUMERAL = rf"(?:(?P<point>{_POINT_DECIMAL})|(?P<comma>{_COMMA_DECIMAL})|(?P<plain>{_PLAIN}))(?!\d)"
+
+
+class Figure(NamedTuple):
+    """A number as a text writes it."""
+
+    start: int
+    end: int
+    written: str
+    #: Unsigned. Its exponent is the place of the last digit written.
+    amount: Decimal
+    sign: str = ""
+    unit: str = ""
+    currency: bool = False
+    ordinal: bool = False
+    in_date: bool = False
+
+    @property
+    def scales(self) -> tuple[int, ...]:
+        """The powers of ten by which the figure may be multiplied."""
+        return (0,) if self.in_date else _UNITS.get(self.unit, _ANY_SCALE)
+
+    @property
+    def readings(self) -> list[Decimal]:
+        """The figure at face value and at each scale that its unit names."""
+        return [self.amount.scaleb(scale, _EXACT) for scale in _UNITS.get(self.unit, (0,))]
+
+    def states(self, number: Decimal) -> bool:
+        """Say whether the figure, with its sign, is a way to write ``number``."""
+        contradicted = (self.sign == "-" and number > 0) or (self.sign == "+" and number < 0)
+        return not (contradicted and self.amount) and self.states_size(number.copy_abs())
+
+    def states_size(self, size: Decimal) -> bool:
+        """Say whether ``size`` rounds to the figure at one of its scales."""
+        half = Decimal((0, (5,), int(self.amount.as_tuple().exponent) - 1))
+        if not self.amount:
+            return size < half
+        low, high = _EXACT.subtract(self.amount, half), _EXACT.add(self.amount, half)
+        return any(low.scaleb(scale, _EXACT) <= size <= high.scaleb(scale, _EXACT) for scale in self.scales)
+
+
+def find_figures(text: str) -> Iterator[Figure]:
+    """Find the figures of a normalised text, the words zero to twenty among them."""
+    for match in _scanner().finditer(text):
+        if match["date"]:
+            for part in re.finditer(r"\d+", match["date"]):
+                start = match.start() + part.start()
+                yield Figure(start, start + len(part[0]), part[0], Decimal(part[0]), in_date=True)
+        elif match["figure"]:
+            yield Figure(
+                *match.span("figure"),
+                written=text[match.start("figure") : match.end()],
+                amount=Decimal(_WORDS.index(match["word"])) if match["word"] else _amount(match),
+                sign=match["sign"] or match["inner_sign"] or "",
+                unit=" ".join((match["unit"] or "").split()),
+                currency=bool(match["currency"]),
+                ordinal=bool(match["ordinal"]),
+            )
+
+
+def as_number(value: object) -> Decimal | None:
+    """Return a finite int, float or ``Decimal`` as the decimal it prints as, and ``None`` for the rest."""
+    if isinstance(value, bool) or not isinstance(value, (int, float, Decimal)):
+        return None
+    number = Decimal(repr(float(value))) if isinstance(value, float) else Decimal(value)
+    return number if number.is_finite() else None
+
+
+def parse_number(text: str) -> Decimal | None:
+    """Return the number that a normalised text consists of, if it is nothing but one."""
+    match = re.fullmatch(rf"([+-]?){_NUMERAL}", text)
+    if match is None:
+        return None
+    return _amount(match).copy_negate() if match[1] == "-" else _amount(match)
+
+
+def _amount(match: re.Match[str]) -> Decimal:
+    if match["comma"]:
+        return Decimal(re.sub("[. ']", "", match["comma"]).replace(",", "."))
+    return Decimal(re.sub("[, ']", "", match["point"] or match["plain"]))
+
+
+@cache  # compiled on first use: it takes longer than the rest of the import
+def _scanner() -> re.Pattern[str]:
+    units = "|".join(sorted(_UNITS, key=len, reverse=True)).replace(" ", r"\s")
+    unit = rf"(?:{units})(?:(?<=%)|(?!{LETTER}))"
+    word = "|".join(_WORDS)
+    tens = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+    longer_number = (
+        rf"(?:(?:{word})[\s-])?hundred(?:\s(?:and\s)?(?:(?:{tens})[\s-])?(?:{word}))?"
+        rf"|(?:{tens})[\s-](?:{'|'.join(_WORDS[1:10])})"
+    )
+    alternatives = [
+        rf"(?P<date>{MOMENT}|(?:{PARTIAL_DATE})(?![.,']?\d| \d{{3}}(?!\d)|\s?{unit}))",
+        rf"(?<!{LETTER})(?:{longer_number})(?!{ALPHANUMERIC})",  # twenty-five is neither 20 nor 5
+        # A dash that follows a word or a number is a hyphen or a range, not a sign.
+        rf"(?:(?<!{ALPHANUMERIC})(?<![%)+-])(?<!\+/)(?P<sign>[+-]))?"
+        rf"(?:(?P<currency>{_CURRENCY})(?P<inner_sign>[+-])?)?"
+        rf"(?P<figure>{_NUMERAL}|(?<!{ALPHANUMERIC})(?P<word>{word})(?!{ALPHANUMERIC}))"
+        rf"(?:\s?(?P<unit>{unit})|(?P<ordinal>st|nd|rd|th)(?!{LETTER}))?",
+        rf"(?<!{LETTER}){LETTER}+\d{ALPHANUMERIC}*(?:\.\d+)*",  # a name such as Q5 or v1.2
+        r"\d+(?:\.\d+)*",  # a version such as 1.2.3
+    ]
+    return re.compile("|".join(alternatives))

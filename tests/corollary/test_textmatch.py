@@ -1,0 +1,154 @@
+import decimal
+import math
+from datetime import date, datetime, time
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corollary.textmatch import CitationFault, citation_fault, contains_quote, value_in_text
+from corollary.textmatch.figures import find_figures
+from corollary.textmatch.normalise import normalise
+
+MARCH_1 = date(2030, 3, 1)
+
+# A text, values that it states, and values that it does not.
+READINGS = [
+    ("2.5M", [2.54e6, 2.55e6, 2.45e6, 2500, 2.5], [2.56e6, 2.5e9, 0.025]),
+    ("2.5%", [0.025, 2.5, 0.0255], [2500, 0.0256]),
+    ("2.5 Per\nCent", [0.025], [2500]),
+    ("3 percentage points", [0.03], [3000]),
+    ("25bps", [25, 0.0025], [0.25, 25_000]),
+    ("12 metres", [12, 12e3, 12e12, 0.12, "12", Decimal("12.4")], [13, 120, True]),
+    ("5kg", [5, 5e6], []),
+    ("7 k", [7000], [7e6]),
+    ("1.2 trillion", [1.2e12, 1200], [0.012]),
+    ("1,200 and .5 and 1e5", [1200, "1,200", 0.5, 100_000], [200, 1, 5]),
+    ("Q5, v1.2, 4.7.9, 2x8", [2], [5, 1.2, 4.7, 9, 7.9]),
+    ("Q1 200 units", [200], [1200, 1]),
+    ("fell 5", [5, -5], []),
+    ("was −5", [-5, "-5"], [5, "5"]),
+    ("-$5 or $-6 or (-7) or -USD8", [-5, -6, -7, -8], [5, 6, 7, 8]),
+    ("+5", [5], [-5]),
+    ("3-5, 6%–8%, COVID-19, +/-2", [3, 5, 8, 19, 2], []),
+    ("1.234,56", [1234.56, "1.234,56"], [56, 1.234, 234]),
+    ("1.234.567", [1_234_567], [1.234, 567]),
+    ("1 234 567", [1_234_567], [1, 234, 567]),
+    ("1\u202f234\u00a0567,8", [1_234_567.8], [567.8, 8]),
+    ("1’234'567", [1_234_567], [234, 567]),
+    ("12,34,567", [1_234_567], [12, 34, 34_567]),
+    ("1,234", [1234], [1.234]),
+    ("1.234", [1.234], [234]),
+    ("12,5 %", [12.5, 0.125], [5]),
+    ("sizes 1,2,3", [1, 2, 3], []),
+    ("120\t340\n560  780", [120, 340, 560, 780], [560_780]),
+    ("in 2023 150 left", [2023, 150], []),
+    ("USD4.3bn", [4.3e9], [3]),
+    ("Rs.500", [500], [0.5]),
+    ("価格は１２３円、気温-5度", [123, -5, "価格"], [5]),
+    ("10⁶ and 2½", [10], [106, 21]),
+    ("Three million", [3e6, 3], [3e9]),
+    ("someone often", [], [1, 10]),
+    ("twenty-five, thirty one, two hundred and six", [], [20, 5, 1, 2, 6]),
+    ("0 incidents", [0, 0.4, -0.0], [499e9, 0.5, 1]),
+    ("zero", [0], [400]),
+    ("0.0 million", [0.04], [0.06, 40_000]),
+    ("on 2030-03-01", [2030, 3, MARCH_1, datetime(2030, 3, 1), "2030-03-01"], [3e6, 1000, 0.03, 2.03e6]),
+    ("on March 5, 2024", [5, 2024], [5e6, 2.024e6]),
+    ("5 March", [5], [5e3]),
+    ("in March 5 million were sold", [5e6], []),
+    ("2030-03-01T14:30:00", [MARCH_1, datetime(2030, 3, 1, 14, 30)], [datetime(2030, 3, 1, 9), 14e3]),
+    ("at 2:30 pm", [time(14, 30)], [time(2, 30)]),
+    ("11 March 2030 and 2030-03-15", [], [MARCH_1]),
+    ("It is TRUE.", [True, "true", "it is"], [False, 1, "tru", "", " ", None]),
+    ("unsafe C++ at 2.5 units", ["c++"], ["safe", "5 units", "at 2"]),
+    (
+        "red, green and 3",
+        [["red", 3], {"a": "green", "b": (3,)}, {"red"}],
+        [["red", 4], [], [None], {"red": 9}],
+    ),
+    ("9" * 5000, [10**5000 - 1], [9, math.nan, math.inf, Decimal("1e999999")]),
+]
+
+
+@pytest.mark.parametrize(("text", "stated", "unstated"), READINGS, ids=[row[0][:24] for row in READINGS])
+def test_what_a_text_states(text, stated, unstated):
+    assert [value for value in stated if not value_in_text(value, text)] == []
+    assert [value for value in unstated if value_in_text(value, text)] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2030/3/1", "01.03.2030", "1/3/2030", "03/01/30", "1 March 2030", "the 1st of March, 2030"),
+        *("March 1st, 2030", "Mar. 1 2030", "01-Mar-2030", "2030年3月1日"),
+    ],
+)
+def test_usual_date_spellings(text):
+    assert value_in_text(MARCH_1, text)
+    assert not value_in_text(date(2030, 3, 2), text)
+    assert not value_in_text(3e6, text)
+
+
+@pytest.mark.parametrize(
+    ("document", "quote"),
+    [
+        ("He said “It’s\r\n  fine”", 'said "it\'s FINE"'),
+        ("2019–2020 — a loss of −5", "2019-2020 - a loss of -5"),
+        ("the ﬁnal ef\u00adfort", "final effort"),
+        ("\ufeffCafe\u0301 １２", " café 12 "),
+    ],
+)
+def test_quotes_match_whatever_the_typography(document, quote):
+    assert contains_quote(document, quote)
+
+
+def test_blank_and_absent_quotes_do_not_match():
+    assert not any(contains_quote("a b", quote) for quote in ("", " \n", "\u00ad", "ab"))
+    assert citation_fault("a b", "c", 1, check_value=False) is CitationFault.QUOTE_MISSING
+
+
+@pytest.mark.parametrize(
+    ("document", "quote", "value"),
+    [
+        ("15 units", "5 units", 5),
+        ("2.5 units", "5 units", 5),
+        ("sold 1,200", "sold 1", 1),
+        ("sold 1 200 000", "200 000", 200_000),
+        ("it was -5 degrees", "5 degrees", 5),
+        ("cash of 4.1 million", "cash of 4.1", 4.1e9),
+        ("Q5 sales", "5 sales", 5),
+        ("twenty-five", "five", 5),
+        ("it is unsafe", "safe", "safe"),
+        ("11 March 2030", "1 March 2030", MARCH_1),
+        ("5 units, 7 crates", "5 units", 7),
+    ],
+)
+def test_a_quote_cannot_cut_its_value_out_of_another(document, quote, value):
+    assert citation_fault(document, quote, value) is CitationFault.VALUE_MISSING
+    assert citation_fault(document, quote, value, check_value=False) is None
+
+
+def test_any_place_of_the_quote_may_bear_it_out():
+    assert citation_fault("15 units, " * 50 + "then 5 units.", "5 units", 5) is None
+
+
+def test_the_callers_decimal_context_does_not_matter():
+    with decimal.localcontext(decimal.Context(prec=2)):
+        assert value_in_text(123_456, "123,456")
+        assert not value_in_text(123_457, "123,456")
+
+
+@given(st.integers(100_000, 10**13), st.sampled_from([",.", ".,", " ,", " .", "'."]))
+def test_a_grouped_figure_is_one_number(cents, marks):
+    amount = Decimal(cents) / 100
+    text = f"paid {amount:,.2f} in all".translate(str.maketrans(",.", marks))
+    assert citation_fault(text, text, amount) is None
+    assert not value_in_text(amount + Decimal("0.01"), text)
+
+
+@given(st.text("0123456789.,' -+e%$:/mQ\n٣", max_size=20))
+def test_every_figure_found_in_any_text_is_stated_by_it(text):
+    for figure in find_figures(normalise(text)):
+        assert value_in_text(-figure.amount if figure.sign == "-" else figure.amount, text)
