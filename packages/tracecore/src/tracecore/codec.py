@@ -1,0 +1,261 @@
+"""Values to tagged JSON and back.
+
+A tag is a one-key object whose key starts with `$`. Decoding builds only the standard types in
+`tags.py` and the classes that the caller passes: stored data never chooses what is imported.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable
+from enum import Enum
+from math import isfinite
+from types import MappingProxyType
+from typing import Any
+
+from .tags import TAGS, tag_for
+
+MAX_DEPTH = 200  # far above real data, and well inside Python's recursion limit
+BIG = 2**63  # larger integers go in hex, since Python refuses to parse very long decimals
+
+to_json: Callable[[Any], str] = json.JSONEncoder(
+    separators=(",", ":"), allow_nan=False, check_circular=False
+).encode
+to_sorted_json: Callable[[Any], str] = json.JSONEncoder(
+    separators=(",", ":"), allow_nan=False, check_circular=False, sort_keys=True
+).encode
+
+
+class EncodeError(TypeError):
+    """A value has no stored form."""
+
+
+class DecodeError(ValueError):
+    """Stored data is not something `encode` writes."""
+
+
+class Opaque:
+    """A stored value whose class the caller did not supply. It encodes to the same data again."""
+
+    __slots__ = ("payload", "tag")
+
+    def __init__(self, tag: str, payload: Any) -> None:
+        self.tag, self.payload = tag, payload
+
+    @property
+    def name(self) -> str:
+        """The name of the value's class."""
+        return str(self.payload[0]) if self.tag in ("$enum", "$object") else self.tag[1:]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Opaque) and self._text() == other._text()
+
+    def __hash__(self) -> int:
+        return hash(self._text())
+
+    def __repr__(self) -> str:
+        return f"Opaque({self.tag!r}, {self.payload!r})"
+
+    def _text(self) -> str:
+        return to_sorted_json({self.tag: self.payload})
+
+
+def encode(value: Any) -> Any:
+    """A fresh copy of `value` made of JSON's types, with tags for what JSON lacks."""
+    return _encode(value, MAX_DEPTH)
+
+
+def decode(data: Any, types: Iterable[type] = ()) -> Any:
+    """Undo `encode`. Enums, dataclasses, named tuples and models not in `types` come back `Opaque`."""
+    classes: dict[str, type | None] = {}
+    for cls in types:
+        # Two classes of one name cannot be told apart, so neither is guessed.
+        classes[cls.__qualname__] = cls if classes.get(cls.__qualname__, cls) is cls else None
+    try:
+        return _decode(data, classes, MAX_DEPTH)
+    except DecodeError:
+        raise
+    except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise DecodeError(f"damaged stored value: {error}") from error
+
+
+def dumps(value: Any) -> str:
+    """`value` as compact ASCII JSON."""
+    return to_json(encode(value))
+
+
+def loads(text: str | bytes, types: Iterable[type] = ()) -> Any:
+    """Undo `dumps`."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DecodeError(f"not valid JSON: {error}") from error
+    return decode(data, types)
+
+
+def find_opaque(value: Any) -> Opaque | None:
+    """A piece of a decoded value that did not get its class back, if there is one."""
+    pending = [value]
+    for item in pending:
+        if type(item) is Opaque:
+            return item
+        if isinstance(item, dict):
+            pending += [*item, *item.values()]
+        elif isinstance(item, list | tuple | set | frozenset | deque):
+            pending += item
+        else:
+            pending += [getattr(item, name) for name in _field_names(type(item)) or ()]
+    return None
+
+
+def _encode(value: Any, room: int) -> Any:
+    cls = type(value)
+    if cls is str:
+        return value if _survives_json(value) else {"$str": value.encode("utf-8", "surrogatepass").hex()}
+    if cls is int:
+        return value if -BIG < value < BIG else {"$int": hex(value)}
+    if cls is float:
+        return value if isfinite(value) else {"$float": repr(value)}
+    if cls is bool or value is None:
+        return value
+    if not room:
+        raise EncodeError(f"a value is nested more than {MAX_DEPTH} deep, or contains itself; flatten it")
+    room -= 1
+    if cls is dict:
+        return _encode_dict(value, room)
+    if cls is list:
+        return _encode_items(value, room)
+    if cls is tuple:
+        return {"$tuple": _encode_items(value, room)}
+    if cls is set or cls is frozenset:
+        return {f"${cls.__name__}": sorted(_encode_items(value, room), key=to_sorted_json)}
+    if tag := tag_for(cls):
+        return {tag: _encode(TAGS[tag].split(value), room)}
+    return _encode_instance(value, room)
+
+
+def _survives_json(text: str) -> bool:
+    """False for text with surrogates, which JSON would join in pairs."""
+    return text.isascii() or text.encode("utf-8", "replace").decode() == text
+
+
+def _encode_items(items: Iterable[Any], room: int) -> list[Any]:
+    return [item if type(item) is int and -BIG < item < BIG else _encode(item, room) for item in items]
+
+
+def _encode_dict(mapping: Any, room: int) -> Any:
+    plain = {}
+    for key, item in mapping.items():
+        if type(key) is not str or not (key.isascii() or _survives_json(key)):
+            break
+        cls = type(item)
+        simple = (cls is str and item.isascii()) or (cls is int and -BIG < item < BIG)
+        plain[key] = item if simple else _encode(item, room)
+    else:
+        if len(plain) != 1 or key[:1] != "$":
+            return plain
+    # Keys become their own JSON text, so sorting object keys orders these dicts too.
+    escaped = {
+        to_sorted_json(_encode(key, room)): plain[key]
+        if type(key) is str and key in plain
+        else _encode(item, room)
+        for key, item in mapping.items()
+    }
+    if len(escaped) < len(mapping):
+        raise EncodeError("two keys of a dict have the same stored form (NaN keys?); make them distinct")
+    return {"$map": escaped}
+
+
+def _encode_instance(value: Any, room: int) -> Any:
+    cls = type(value)
+    if cls is Opaque:
+        return {value.tag: value.payload}
+    if cls in (defaultdict, OrderedDict, MappingProxyType):
+        return _encode_dict(value, room)
+    if isinstance(value, Enum):
+        return {"$enum": [cls.__qualname__, _encode(value.value, room)]}
+    if (names := _field_names(cls)) is not None:
+        fields = {name: getattr(value, name) for name in names}
+        fields.update(getattr(value, "__pydantic_extra__", None) or {})
+        return {"$object": [cls.__qualname__, _encode_dict(fields, room)]}
+    if cls.__module__ == "numpy" and getattr(value, "ndim", None) == 0:
+        return _encode(value.item(), room)
+    raise EncodeError(
+        f"a value of type {cls.__qualname__} cannot be stored; use plain data "
+        "(numbers, text, dates, lists, dicts), an enum, a dataclass or a pydantic model"
+    )
+
+
+def _field_names(cls: Any) -> list[str] | None:
+    """The fields of a dataclass, named tuple or pydantic model; None for any other class."""
+    if hasattr(cls, "__dataclass_fields__"):
+        from dataclasses import fields
+
+        return [field.name for field in fields(cls)]
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return list(cls._fields)
+    return list(cls.model_fields) if hasattr(cls, "model_construct") else None
+
+
+_COLLECTIONS: dict[str, Callable[[Any], Any]] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
+_SCALARS: dict[str, Callable[[Any], Any]] = {
+    "$int": lambda text: int(text, 16),
+    "$float": float,
+    "$str": lambda text: bytes.fromhex(text).decode("utf-8", "surrogatepass"),
+}
+
+
+def _decode(data: Any, classes: dict[str, type | None], room: int) -> Any:
+    cls = type(data)
+    if cls is not list and cls is not dict:
+        return data
+    if room < 0:
+        raise DecodeError(f"a stored value is nested more than {MAX_DEPTH} deep")
+    room -= 1
+    if cls is list:
+        return [_decode(item, classes, room) for item in data]
+    if len(data) != 1 or (tag := next(iter(data)))[:1] != "$":
+        return {key: _decode(item, classes, room) for key, item in data.items()}
+    payload = data[tag]
+    if tag in _SCALARS:
+        return _SCALARS[tag](payload)
+    if tag in _COLLECTIONS:
+        if type(payload) is not list:
+            raise DecodeError(f"damaged stored value: {tag} must hold a list")
+        return _COLLECTIONS[tag]([_decode(item, classes, room) for item in payload])
+    if tag == "$map":
+        return {_decode(json.loads(k), classes, room): _decode(v, classes, room) for k, v in payload.items()}
+    if tag in TAGS:
+        return TAGS[tag].restore(_decode(payload, classes, room))
+    if tag in ("$enum", "$object"):
+        name, content = payload
+        if (known := classes.get(name)) is not None:
+            instance = _build(known, tag, _decode(content, classes, room + 1))
+            if instance is not None:
+                return instance
+    return Opaque(tag, payload)
+
+
+def _build(cls: Any, tag: str, content: Any) -> Any:
+    """An instance of the caller's class, or None when the class no longer fits what was stored."""
+    if tag == "$enum":
+        try:
+            return cls(content) if issubclass(cls, Enum) else None
+        except ValueError:
+            return None
+    names = _field_names(cls)
+    takes_extras = getattr(cls, "model_config", {}).get("extra") == "allow"
+    if names is None or not (set(names) <= set(content) if takes_extras else set(names) == set(content)):
+        return None
+    if hasattr(cls, "model_construct"):
+        return cls.model_construct(**content)
+    if issubclass(cls, tuple):
+        return tuple.__new__(cls, [content[name] for name in names])
+    try:  # lets __post_init__ set up what is not a field
+        instance = cls(**{name: content[name] for name in names if cls.__dataclass_fields__[name].init})
+    except Exception:
+        instance = object.__new__(cls)
+    for name in names:
+        object.__setattr__(instance, name, content[name])
+    return instance
