@@ -1,0 +1,144 @@
+"""What is particular to SQLite and to PostgreSQL: connecting, isolation, errors and scrubbing."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from .log import PRIVATE, LogError, LogNotFound
+from .sql import SQLLog
+
+BUSY_SECONDS = 60  # how long SQLite waits for another writer
+CONNECT_SECONDS = 10
+_SETUP_LOCK = int.from_bytes(b"tracecor", "big")
+
+
+class SQLiteLog(SQLLog):
+    """A log in a SQLite file, with a write-ahead log so that readers never wait."""
+
+    def __init__(self, location: str, *, create: bool = True) -> None:
+        path = (_parse(location).database or ":memory:") if "://" in location else location
+        if path == ":memory:":  # a real one would be private to each connection
+            self._folder = TemporaryDirectory()
+            path, create = os.path.join(self._folder.name, "log.db"), True
+        self.path = Path(path).expanduser().resolve()
+        self._new = not self.path.exists()
+        if self._new and not create:
+            raise LogNotFound(f"there is no log at {location}")
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise LogError(f"cannot create {location}: {error.strerror}") from error
+        # Without write access the file is read as it lies, so no connection may outlive a reading.
+        pool = (
+            {"poolclass": sa.QueuePool, "max_overflow": -1}
+            if self._writable()
+            else {"poolclass": sa.NullPool}
+        )
+        super().__init__(location, sa.create_engine("sqlite://", creator=self._open, **pool), create)
+
+    def _writable(self) -> bool:
+        effective = os.access in os.supports_effective_ids
+        return os.access(self.path.parent, os.W_OK, effective_ids=effective)
+
+    def _open(self) -> sqlite3.Connection:
+        frozen = not self._writable() and self.path.exists() and not os.path.exists(f"{self.path}-wal")
+        uri = self.path.as_uri() + ("?immutable=1" if frozen else "")
+        db = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True)
+        try:
+            if self._new:
+                self._new = False
+                with suppress(OSError):
+                    self.path.chmod(PRIVATE)
+            db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _begin_setup(self, db: sa.Connection) -> None:
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                db.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+                break
+            except sa.exc.OperationalError as error:  # this one statement does not wait by itself
+                if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _begin_snapshot(self, db: sa.Connection) -> None:
+        db.exec_driver_sql("BEGIN")
+
+    def _explain(self, error: BaseException) -> str:
+        if "locked" in str(error):
+            return f"another writer held it for {BUSY_SECONDS} s; try again once that one is done"
+        if any(word in str(error) for word in ("disk is full", "I/O", "readonly", "unable to open")):
+            return f"{error}; check the free space and the permissions of its folder, then try again"
+        return str(error)
+
+    def _scrub(self) -> None:
+        # secure_delete zeroes what is freed, but not the copies that moving rows between pages left.
+        with self._connect("clear the erased data (erase it again to finish) from") as db:
+            db.exec_driver_sql("VACUUM")
+            busy = db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+        if busy:
+            raise LogError(
+                f"the erasure is recorded, but a reader of {self.location} keeps the old data in its files; "
+                "erase it again once that reader is done"
+            )
+
+
+class PostgresLog(SQLLog):
+    """A log in the first schema on a PostgreSQL connection's search path."""
+
+    def __init__(self, location: str, *, create: bool = True) -> None:
+        url = _parse(location)
+        if "@" in f"{url.host}{url.database}":  # the rest of the password would pass for the host
+            raise ValueError("this database URL has a second '@'; write one in a password as %40")
+        hidden = [key for key in url.query if "password" in key.lower()]
+        given = [url.password or "", *(value for key in hidden for value in url.normalized_query[key])]
+        self._secrets = {form for text in given if text for form in (text, quote(text, safe=""))}
+        engine = sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_SECONDS},
+            isolation_level="READ COMMITTED",  # a writer that waited must see its predecessor's work
+            pool_pre_ping=True,
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        super().__init__(
+            url.difference_update_query(hidden).render_as_string(hide_password=True), engine, create
+        )
+
+    def _begin_setup(self, db: sa.Connection) -> None:
+        db.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))
+
+    def _begin_snapshot(self, db: sa.Connection) -> None:
+        db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    def _explain(self, error: BaseException) -> str:
+        text = str(error).strip().partition("\n")[0]
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return f"{text}; check the server and the URL, then try again"
+
+    def _scrub(self) -> None:
+        """Old row versions, the server's own log and its backups are beyond a client's reach."""
+
+
+def _parse(location: str) -> sa.URL:
+    scheme, _, rest = location.strip().partition("://")
+    with suppress(ValueError, sa.exc.ArgumentError):  # their messages quote the password
+        return sa.make_url(f"{scheme.lower()}://{rest}")
+    raise ValueError(
+        "this database URL cannot be read; write it as postgresql://USER:PASSWORD@HOST:PORT/NAME"
+    )

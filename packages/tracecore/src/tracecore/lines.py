@@ -1,0 +1,97 @@
+"""The JSON lines format: entries and heads as bytes, and lines read in either direction.
+
+Each has one permitted spelling, so no changed byte goes unseen. Only what editors and git do to
+any text file is let through: a BOM, CRLF, blank lines and a missing last newline.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from .chain import VERSION, Entry, Head
+
+BLOCK = 8192
+_BOM = b"\xef\xbb\xbf"
+_ENTRY = re.compile(
+    r'{"v":1,"seq":(\d{1,18}),"time":([^,]+),"kind":"([^"]*)",("more":true,)?"prev":"([^"]*)",'
+    r'"digest":"([^"]*)","hash":"([^"]*)","salt":"([^"]*)","tags":"([^"]*)","body":'
+)
+
+
+def entry_line(entry: Entry) -> bytes:
+    """The line that stores an entry."""
+    seq, time, kind, more, prev, digest, hash_, salt, tags, body = entry
+    batch = '"more":true,' if more else ""
+    return (
+        f'{{"v":{VERSION},"seq":{seq},"time":{time!r},"kind":"{kind}",{batch}"prev":"{prev}",'
+        f'"digest":"{digest}","hash":"{hash_}","salt":"{salt}","tags":"{tags}","body":{body or "null"}}}\n'
+    ).encode()
+
+
+def parse_entry(line: bytes) -> Entry | None:
+    """The entry that a line stores, or None if `entry_line` would not have written it."""
+    text = _bare(line).decode("latin-1")
+    if not (match := _ENTRY.match(text)) or text[-1] != "}":
+        return None
+    seq, time, kind, more, prev, digest, hash_, salt, tags = match.groups()
+    try:
+        if repr(moment := float(time)) != time or str(position := int(seq)) != seq:
+            return None
+    except ValueError:
+        return None
+    body = text[match.end() : -1]
+    content = None if body == "null" and not salt else body
+    return Entry(position, moment, kind, bool(more), prev, digest, hash_, salt, tags, content)
+
+
+def head_line(head: Head) -> bytes:
+    """What a head file holds."""
+    return f'{{"v":{VERSION},"count":{head.count},"hash":"{head.hash}"}}\n'.encode()
+
+
+def parse_head(content: bytes) -> Head | None:
+    """The head that a head file holds, or None if `head_line` would not have written it."""
+    line = _bare(b"".join(part for part in content.splitlines(keepends=True) if not is_blank(part)))
+    try:
+        fields = line.decode().split('"')
+        head = Head(int(fields[4][1:-1]), fields[7])
+    except (ValueError, IndexError):
+        return None
+    sound = head.count > 0 if head.hash else head.count == 0
+    return head if sound and head_line(head) == line + b"\n" else None
+
+
+def is_blank(line: bytes) -> bool:
+    """Is there nothing on this line?"""
+    return not line.removeprefix(_BOM).strip()
+
+
+def lines_between(file: IO[bytes], start: int, end: int) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its offset."""
+    file.seek(start)
+    while start < end and (line := file.readline(end - start)):
+        if line[0] == ord("{") or not is_blank(line):
+            yield start, line
+        start += len(line)
+
+
+def lines_before(file: IO[bytes], end: int) -> Iterator[tuple[int, bytes]]:
+    """The same from `end` backwards, reading little more than what is asked for."""
+    rest = b""
+    while end:
+        start = max(0, end - max(BLOCK, len(rest)))
+        file.seek(start)
+        # The padding keeps offsets right if a writer drops a leftover meanwhile.
+        data = file.read(end - start).ljust(end - start) + rest
+        stop = len(data)
+        while stop and ((cut := data.rfind(b"\n", 0, stop - 1) + 1) or not start):
+            if not is_blank(line := data[cut:stop]):
+                yield start + cut, line
+            stop = cut
+        rest, end = data[:stop], start
+
+
+def _bare(line: bytes) -> bytes:
+    return line.removeprefix(_BOM).removesuffix(b"\r\n").removesuffix(b"\n")

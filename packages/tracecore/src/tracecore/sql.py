@@ -1,0 +1,243 @@
+"""A log in three SQL tables. What differs between databases is in `databases`."""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
+
+import sqlalchemy as sa
+
+from .chain import EMPTY, ID_LENGTH, VERSION, Entry, Head, Problem, end_problem
+from .log import Filter, Log, LogError, LogNotFound, Reading, Writer
+
+PAGE = 256  # rows in memory at once
+
+_Position = sa.BigInteger().with_variant(sa.Integer(), "sqlite")  # there, INTEGER is the table's own key
+schema = sa.MetaData()
+heads = sa.Table(
+    "tracecore_head",
+    schema,
+    sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("count", sa.BigInteger, nullable=False),
+    sa.Column("hash", sa.Text, nullable=False),
+)
+rows = sa.Table(
+    "tracecore_entries",
+    schema,
+    sa.Column("seq", _Position, primary_key=True, autoincrement=False),
+    sa.Column("time", sa.Double, nullable=False, index=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("more", sa.Integer, nullable=False),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("prev", "digest", "hash", "salt", "tags")),
+    sa.Column("body", sa.Text),  # not JSONB, which rewrites numbers and the order of keys
+    sa.Index("ix_tracecore_entries_kind", "kind", "seq"),
+)
+tags = sa.Table(
+    "tracecore_tags",
+    schema,
+    sa.Column("tag", sa.Text, primary_key=True),
+    sa.Column("seq", _Position, primary_key=True),
+    sqlite_with_rowid=False,
+)
+# Literal numbers, or a query would not be seen to match the index.
+_id = sa.func.substr(rows.c.hash, sa.literal_column("1"), sa.literal_column(str(ID_LENGTH)))
+sa.Index("ix_tracecore_entries_id", _id)
+
+_GET_HEAD = heads.select()
+_TAKE_HEAD = heads.update().values(version=heads.c.version).returning(heads)
+_SET_HEAD = heads.update()
+_LAST = sa.select(rows.c.seq, rows.c.hash).order_by(rows.c.seq.desc()).limit(1)
+_ADD_ROW, _ADD_TAG = rows.insert(), tags.insert()
+
+
+class SQLLog(Log):
+    """A log in a database. Updating the head's row is what locks it."""
+
+    def __init__(self, location: str, engine: sa.Engine, create: bool) -> None:
+        super().__init__(location)
+        self._engine, self._pid = engine, os.getpid()
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def count(self, kind: str) -> int:
+        """How many entries of this kind are not erased."""
+        with self._connect("read") as db:
+            found = sa.select(sa.func.count()).where(rows.c.kind == kind, rows.c.salt != "")
+            return db.execute(found).scalar_one()
+
+    def close(self) -> None:
+        """Close the connections. Using the log again opens new ones."""
+        self._engine.dispose(close=self._pid == os.getpid())
+
+    @abstractmethod
+    def _begin_setup(self, db: sa.Connection) -> None:
+        """Begin a transaction that keeps others from creating the tables at the same time."""
+
+    @abstractmethod
+    def _begin_snapshot(self, db: sa.Connection) -> None:
+        """Begin a transaction whose statements all see one moment."""
+
+    @abstractmethod
+    def _explain(self, error: BaseException) -> str:
+        """A driver's error in words that are safe to show, with what to do about it."""
+
+    def _prepare(self, create: bool) -> None:
+        with self._connect("open") as db:
+            if sa.inspect(db).has_table(rows.name):
+                return
+            if not create:
+                raise LogNotFound(f"there is no log in {self.location}")
+            self._begin_setup(db)
+            if not sa.inspect(db).has_table(heads.name):  # else another process was first
+                schema.create_all(db)
+                db.execute(heads.insert().values(version=VERSION, **EMPTY._asdict()))
+            db.commit()
+
+    @contextmanager
+    def _errors(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.SQLAlchemyError as error:
+            # SQLAlchemy's own message would show the records being written.
+            cause = self._explain(getattr(error, "orig", None) or error)
+            raise LogError(f"cannot {action} {self.location}: {cause}") from None
+
+    def _connection(self) -> sa.Connection:
+        if self._pid != os.getpid():  # a forked child must not use its parent's connections
+            self.close()
+            self._pid = os.getpid()
+        return self._engine.connect()
+
+    @contextmanager
+    def _connect(self, action: str) -> Iterator[sa.Connection]:
+        with self._errors(action), self._connection() as db:
+            yield db
+
+    @contextmanager
+    def _read(self, wanted: Filter, reverse: bool) -> Iterator[Reading]:
+        with self._connect("read") as db:
+            self._begin_snapshot(db)
+            head, problems = _checked_head(db, _GET_HEAD)
+        end = head.count if head and not problems else None
+        yield Reading(head, self._pages(wanted, reverse, end), problems)
+
+    def _pages(self, wanted: Filter, reverse: bool, end: int | None) -> Iterator[Entry]:
+        """No connection is held between pages, so a slow or abandoned reader is in nobody's way."""
+        query, seq = _matching(wanted)
+        query = query.order_by(seq.desc() if reverse else seq)
+        start, size = wanted.start, 2 if reverse else PAGE
+        while end is None or start < end:
+            page = query.where(seq >= start, sa.true() if end is None else seq < end).limit(size)
+            with self._connect("read") as db:
+                found = [Entry._make(row) for row in db.execute(page)]
+            yield from found
+            if len(found) < size:
+                return
+            start, end = (start, found[-1].seq) if reverse else (found[-1].seq + 1, end)
+            size = min(size * 4, PAGE)
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[Reading]:
+        with self._errors("read"):
+            db = self._connection()
+        with db:
+            with self._errors("read"):
+                self._begin_snapshot(db)
+                head, problems = _checked_head(db, _GET_HEAD)
+            yield Reading(head, self._with_index_checked(db, problems), problems)
+
+    def _with_index_checked(self, db: sa.Connection, problems: list[Problem]) -> Iterator[Entry]:
+        """Every row, noting the first few whose tags the index lacks: queries would miss those."""
+        stream: dict[str, Any] = {"yield_per": PAGE}
+        with (
+            self._errors("read"),
+            db.execute(rows.select().order_by(rows.c.seq), execution_options=stream) as stored,
+            db.execute(
+                tags.select().order_by(tags.c.seq), execution_options={"yield_per": 8 * PAGE}
+            ) as index,
+        ):
+            groups = ((seq, {row[0] for row in group}) for seq, group in groupby(index, itemgetter(1)))
+            seq, keys = next(groups, (None, set()))
+            for entry in map(Entry._make, stored):
+                while isinstance(seq, int) and seq < entry.seq:
+                    seq, keys = next(groups, (None, set()))
+                if (
+                    set(str(entry.tags).split()) != (keys if seq == entry.seq else set())
+                    and len(problems) < PAGE
+                ):
+                    problems.append(Problem(entry.seq, entry.id, f"its rows in {tags.name} were edited"))
+                yield entry
+
+    @contextmanager
+    def _lock(self) -> Iterator[Writer]:
+        with self._errors("write to"):
+            db = self._connection()
+        try:
+            with self._errors("write to"):
+                head, problems = _checked_head(db, _TAKE_HEAD)
+            if head is None or problems:
+                raise self._damaged(problems[0])
+            yield Writer(head, partial(self._write, db))
+        finally:
+            with self._errors("write to"):
+                db.close()
+
+    def _write(self, db: sa.Connection, entries: Iterable[Entry], erased: Collection[int]) -> None:
+        with self._errors("write to"):
+            for seqs in _chunks(erased):
+                db.execute(rows.update().where(rows.c.seq.in_(seqs)).values(salt="", tags="", body=None))
+                db.execute(tags.delete().where(tags.c.seq.in_(seqs)))
+            last = None
+            for chunk in _chunks(entries):
+                db.execute(_ADD_ROW, [{**entry._asdict(), "more": int(entry.more)} for entry in chunk])
+                if index := [{"tag": key, "seq": entry.seq} for entry in chunk for key in entry.tags.split()]:
+                    db.execute(_ADD_TAG, index)
+                last = chunk[-1]
+            if last:
+                db.execute(_SET_HEAD, last.head._asdict())
+            db.commit()
+
+
+def _checked_head(db: sa.Connection, statement: sa.Executable) -> tuple[Head | None, list[Problem]]:
+    found = db.execute(statement).all()
+    if not found:
+        return None, [Problem(0, "", f"the head is lost: {heads.name} is empty")]
+    version, count, hash_ = found[0]
+    if len(found) > 1 or version != VERSION or not isinstance(count, int):
+        return None, [Problem(0, "", f"the head in {heads.name} was edited, or is of a newer release")]
+    last = db.execute(_LAST).first()
+    head, end = Head(count, hash_), Head(last[0] + 1, last[1]) if last else EMPTY
+    return head, [] if end == head else [end_problem(end, head)]
+
+
+def _matching(wanted: Filter) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
+    """A query for the wanted rows, and the column by which an index yields them in order."""
+    query, seq = rows.select(), rows.c.seq
+    for number, key in enumerate(wanted.keys):
+        index = tags.alias()
+        query = query.join(index, sa.and_(index.c.tag == key, index.c.seq == seq))
+        seq = seq if number else index.c.seq
+    if wanted.kind is not None:
+        query = query.where(rows.c.kind == wanted.kind)
+    if wanted.id is not None:
+        query = query.where(_id == wanted.id if wanted.id.isascii() and wanted.id.isalnum() else sa.false())
+    if wanted.since is not None:
+        query = query.where(rows.c.time >= wanted.since)
+    if wanted.until is not None:
+        query = query.where(rows.c.time < wanted.until)
+    return query, seq
+
+
+def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
+    stream = iter(items)
+    while chunk := list(islice(stream, PAGE)):
+        yield chunk
