@@ -20,9 +20,11 @@ from .errors import (
     VerificationError,
 )
 from .justification import Justification, JustificationKind
+from .proof import Proof, ProofDiff, ProofStep
 from .rules import Rule, rule
 from .source import Source, SourceKind
 from .trust import TrustPolicy
+from .verify import CheckResult, Severity, VerificationReport, Verifier
 
 __version__ = "0.1.0"
 
@@ -30,6 +32,7 @@ __all__ = [
     "Belief",
     "Change",
     "ChangeKind",
+    "CheckResult",
     "CircularDefeatError",
     "CitationError",
     "Conflict",
@@ -47,12 +50,16 @@ __all__ = [
     "ModelRefusalError",
     "NotBelievedError",
     "Pending",
+    "Proof",
+    "ProofDiff",
+    "ProofStep",
     "Propagation",
     "ReadOnlyError",
     "Rederivation",
     "Resolution",
     "Rule",
     "RuleError",
+    "Severity",
     "Source",
     "SourceKind",
     "Status",
@@ -60,5 +67,7 @@ __all__ = [
     "UnknownBeliefError",
     "UnresolvedConflictError",
     "VerificationError",
+    "VerificationReport",
+    "Verifier",
     "rule",
 ]

@@ -1,4 +1,4 @@
-"""Arithmetic over beliefs, such as ``{price} * {units}``, evaluated without running any code."""
+"""Arithmetic over beliefs, such as `{price} * {units}`, evaluated without running any code."""
 
 from __future__ import annotations
 
@@ -71,9 +71,9 @@ def formula_keys(formula: str) -> list[str]:
 
 
 def evaluate(formula: str, values: Mapping[str, object]) -> float:
-    """Evaluate a formula in floats, reading each ``{key}`` from ``values``.
+    """Evaluate a formula in floats, reading each `{key}` from `values`.
 
-    Raises ``FormulaError`` if the formula is not plain arithmetic or has no finite, real result.
+    Raises `FormulaError` if the formula is not plain arithmetic or has no finite, real result.
     """
     if not isinstance(formula, str):
         raise FormulaError(f"a formula must be a string, not {type(formula).__name__}")
@@ -92,7 +92,7 @@ def evaluate(formula: str, values: Mapping[str, object]) -> float:
 
 
 def reproduces(computed: float, value: object, *, rel_tol: float = 1e-6) -> bool:
-    """Say whether ``value`` is a number (not a bool) that agrees with a formula's result."""
+    """Say whether `value` is a number (not a bool) that agrees with a formula's result."""
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         return False
     try:

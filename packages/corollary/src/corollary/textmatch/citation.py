@@ -40,7 +40,7 @@ def value_in_text(value: object, text: str) -> bool:
 def citation_fault(
     document: str, quote: str, value: object, *, check_value: bool = True
 ) -> CitationFault | None:
-    """Return what keeps a document from bearing out a quote and its value, or ``None`` if it does.
+    """Return what keeps a document from bearing out a quote and its value, or `None` if it does.
 
     The quote must state the value both alone and where it stands, so that cutting "5 units" out of
     "15 units" supports nothing.
@@ -71,7 +71,7 @@ def _places(document: str, quote: str) -> Iterator[_Passage]:
 
 
 class _Passage:
-    """The span ``start:end`` of a normalised text, read in the light of what surrounds it."""
+    """The span `start:end` of a normalised text, read in the light of what surrounds it."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
         self.text, self.start, self.end = text, start, end

@@ -58,7 +58,7 @@ PARTIAL_DATE = "|".join(
 
 
 def find_date(value: date, text: str) -> Iterator[re.Match[str]]:
-    """Find the places that spell a date. ``03/04/2030`` spells both 3 April and March 4."""
+    """Find the places that spell a date. `03/04/2030` spells both 3 April and March 4."""
     spellings = _full_dates(
         f"{value.year:04}",
         f"{value.year % 100:02}",

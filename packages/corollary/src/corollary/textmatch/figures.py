@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from functools import cache
 from typing import NamedTuple
@@ -87,17 +88,20 @@ class Figure(NamedTuple):
         return [self.amount.scaleb(scale, _EXACT) for scale in _UNITS.get(self.unit, (0,))]
 
     def states(self, number: Decimal) -> bool:
-        """Say whether the figure, with its sign, is a way to write ``number``."""
+        """Say whether the figure, with its sign, is a way to write `number`."""
         contradicted = (self.sign == "-" and number > 0) or (self.sign == "+" and number < 0)
-        return not (contradicted and self.amount) and self.states_size(number.copy_abs())
+        return not (contradicted and self.amount) and self.states_any([number.copy_abs()])
 
-    def states_size(self, size: Decimal) -> bool:
-        """Say whether ``size`` rounds to the figure at one of its scales."""
+    def states_any(self, sizes: Sequence[Decimal]) -> bool:
+        """Say whether one of `sizes`, unsigned and ascending, rounds to the figure at one of its scales."""
         half = Decimal((0, (5,), int(self.amount.as_tuple().exponent) - 1))
         if not self.amount:
-            return size < half
+            return bisect_left(sizes, half) > 0
         low, high = _EXACT.subtract(self.amount, half), _EXACT.add(self.amount, half)
-        return any(low.scaleb(scale, _EXACT) <= size <= high.scaleb(scale, _EXACT) for scale in self.scales)
+        return any(
+            bisect_left(sizes, low.scaleb(scale, _EXACT)) < bisect_right(sizes, high.scaleb(scale, _EXACT))
+            for scale in self.scales
+        )
 
 
 def find_figures(text: str) -> Iterator[Figure]:
@@ -120,7 +124,7 @@ def find_figures(text: str) -> Iterator[Figure]:
 
 
 def as_number(value: object) -> Decimal | None:
-    """Return a finite int, float or ``Decimal`` as the decimal it prints as, and ``None`` for the rest."""
+    """Return a finite int, float or `Decimal` as the decimal it prints as, and `None` for the rest."""
     if isinstance(value, bool) or not isinstance(value, (int, float, Decimal)):
         return None
     number = Decimal(repr(float(value))) if isinstance(value, float) else Decimal(value)

@@ -23,7 +23,7 @@ def normalise(text: str) -> str:
     """Fold case, Unicode forms, quotes, dashes and whitespace.
 
     A single space stays a space and any other gap becomes one line break, because a space can join the
-    groups of a figure (``1 234``) while a wider gap parts the columns of a table.
+    groups of a figure (`1 234`) while a wider gap parts the columns of a table.
     """
     if not text.isascii():
         text = _AFTER_DIGIT.sub("\n", _INVISIBLE.sub("", text))

@@ -1,0 +1,7 @@
+"""Proofs: the support of a belief as a record that can be shown, stored, compared and verified."""
+
+from ..support import ProofStep
+from .diff import ProofDiff
+from .proof import Proof
+
+__all__ = ["Proof", "ProofDiff", "ProofStep"]

@@ -1,0 +1,58 @@
+"""What changed between two proofs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..belief import Status
+from ..printable import printable
+from ..support import SupportGraph
+from ..values import format_value, values_equal
+
+
+@dataclass(frozen=True)
+class ProofDiff:
+    """Two proofs compared by key, in the order of their steps.
+
+    `changed` holds `(key, old value, new value)` and `status_changed` `(key, old status, new status)`.
+    """
+
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    changed: tuple[tuple[str, Any, Any], ...] = ()
+    status_changed: tuple[tuple[str, Status, Status], ...] = ()
+    _proofs: tuple[SupportGraph, SupportGraph] | None = field(
+        default=None, kw_only=True, repr=False, compare=False
+    )
+
+    @property
+    def empty(self) -> bool:
+        """Whether both proofs have the same keys, values and statuses."""
+        return not (self.added or self.removed or self.changed or self.status_changed)
+
+    def __str__(self) -> str:
+        lines = [
+            *(f"+ {key}" for key in self.added),
+            *(f"- {key}" for key in self.removed),
+            *(f"~ {key}: {format_value(old)} -> {format_value(new)}" for key, old, new in self.changed),
+            *(f"! {key}: {old} -> {new}" for key, old, new in self.status_changed),
+        ]
+        return "\n".join(map(printable, lines)) or "(identical)"
+
+
+def compare(before: SupportGraph, after: SupportGraph) -> ProofDiff:
+    """The difference from `before` to `after`."""
+    old, new = before.by_key, after.by_key
+    both = [(key, old[key], new[key]) for key in new if key in old]
+    return ProofDiff(
+        tuple(key for key in new if key not in old),
+        tuple(key for key in old if key not in new),
+        tuple(
+            (key, was.belief.value, now.belief.value)
+            for key, was, now in both
+            if not values_equal(was.belief.value, now.belief.value)
+        ),
+        tuple((key, was.status, now.status) for key, was, now in both if was.status != now.status),
+        _proofs=(before, after),
+    )

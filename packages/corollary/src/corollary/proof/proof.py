@@ -1,0 +1,100 @@
+"""The proof that users hold."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from tracecore import digest_encoded
+
+from ..files import Convert, check_header, parse_json, reading, value_reader, write_values
+from ..records import as_keys, parse_time, texts, typed
+from ..support import Base, ProofStep, SupportGraph, content, walk
+from ..verify import Check, VerificationReport, Verifier
+from . import diagrams
+from .diff import ProofDiff, compare
+from .text import render_tree
+
+FORMAT = "corollary.proof"
+PLAIN_VERSION = 1
+TAGGED_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Proof(SupportGraph):
+    """Everything that some beliefs rested on at one moment. Later changes to the base leave it as it is."""
+
+    @classmethod
+    def build(cls, kb: Base, *keys: str) -> Proof:
+        """The proof of some keys or refs of a base."""
+        wanted = [key for given in keys for key in as_keys(given)]
+        if not wanted:
+            raise ValueError("a proof needs at least one key or ref to prove")
+        with kb._reading() as reader:
+            roots = tuple(reader.step(key).ref for key in wanted)
+            return cls(roots, tuple(walk(roots, reader.step).values()), kb.now())
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the roots and steps: all but `created_at`. A trip through JSON keeps it."""
+        steps = [step.to_dict(content) for step in self.steps]
+        return digest_encoded({"format": FORMAT, "roots": self.roots, "steps": steps})
+
+    def verify(
+        self, kb: Base | None = None, *, checks: Iterable[Check] | None = None, at: datetime | None = None
+    ) -> VerificationReport:
+        """Run `checks` (by default all) as of `at`. Only `kb` can tell a forged step from a true one."""
+        return Verifier(checks).verify(self, kb=kb, at=at)
+
+    def diff(self, other: Proof) -> ProofDiff:
+        """What changed from this proof to `other`."""
+        return compare(self, other)
+
+    def render(self, *, show_sources: bool = True, ascii: bool = False) -> str:
+        """The proof as a tree of text, drawn without box characters if `ascii`."""
+        return render_tree(self, show_sources=show_sources, ascii=ascii)
+
+    def to_mermaid(self) -> str:
+        """The proof as a Mermaid flowchart."""
+        return diagrams.to_mermaid(self)
+
+    def to_dot(self) -> str:
+        """The proof as a Graphviz digraph."""
+        return diagrams.to_dot(self)
+
+    def to_dict(self, *, default: Convert | None = None) -> dict[str, Any]:
+        """The proof as JSON-ready data. A value with no stored form is `TypeError`, or goes to `default`."""
+        steps, tagged = write_values(lambda write: [step.to_dict(write) for step in self.steps], default)
+        return {
+            "format": FORMAT,
+            "version": TAGGED_VERSION if tagged else PLAIN_VERSION,
+            "roots": list(self.roots),
+            "created_at": self.created_at.isoformat(),
+            "steps": steps,
+        }
+
+    def to_json(self, *, default: Convert | None = None, indent: int | None = 2, **options: Any) -> str:
+        """`to_dict` as JSON text. `indent` and `options` go to `json.dumps`."""
+        return json.dumps(self.to_dict(default=default), indent=indent, **options)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], *, types: Iterable[type] = ()) -> Proof:
+        """Undo `to_dict`. Enums, dataclasses and pydantic models are rebuilt only if listed in `types`."""
+        read = value_reader(check_header(data, FORMAT, TAGGED_VERSION) == TAGGED_VERSION, types)
+        with reading():
+            steps = tuple(ProofStep.from_dict(step, read) for step in typed(data["steps"], list, "steps"))
+            return cls(texts(data["roots"], "roots"), steps, parse_time(data["created_at"]))
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, types: Iterable[type] = ()) -> Proof:
+        """Undo `to_json`."""
+        return cls.from_dict(parse_json(text), types=types)
+
+    def __str__(self) -> str:
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        has_boxes = bool("└".encode(encoding, "ignore"))
+        return self.render(ascii=not has_boxes).encode(encoding, "backslashreplace").decode(encoding)

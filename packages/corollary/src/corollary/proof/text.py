@@ -1,0 +1,48 @@
+"""A proof as a tree of text."""
+
+from __future__ import annotations
+
+from ..printable import printable
+from ..support import ProofStep, SupportGraph
+from ..values import format_value
+
+# Deeper lines say their depth instead of moving right, which keeps the text linear in the steps.
+MAX_INDENT = 24
+
+# What starts the line of a child, and what continues below it: with siblings to follow, then as the last.
+BOX = (("├── ", "│   "), ("└── ", "    "))
+ASCII = (("|-- ", "|   "), ("`-- ", "    "))
+
+
+def statement(step: ProofStep) -> str:
+    """`key = value`, on one line."""
+    return printable(f"{step.belief.key} = {format_value(step.belief.value)}")
+
+
+def source_of(step: ProofStep) -> str:
+    """The source of a step's justification, on one line."""
+    return printable(str((step.justification or step.belief).source))
+
+
+def render_tree(proof: SupportGraph, *, show_sources: bool = True, ascii: bool = False) -> str:
+    """Each root with its antecedents below it. A derived step is expanded only the first time."""
+    branches = ASCII if ascii else BOX
+    labels: dict[str, str] = {}
+    lines = []
+    pending = [(ref, "", "", 0) for ref in reversed(proof.roots)]
+    while pending:
+        ref, lead, indent, depth = pending.pop()
+        step = proof.by_ref.get(ref)
+        if step is None:
+            label = f"{printable(ref)}  (missing)"
+        elif ref in labels:
+            label = labels[ref] + ("  (see above)" if step.antecedents else "")
+        else:
+            source = f"  {source_of(step)}" if show_sources else ""
+            label = labels[ref] = f"{statement(step)}  [{step.status} {step.confidence:.2f}]{source}"
+            for from_end, child in enumerate(reversed(step.antecedents)):
+                fork, below = branches[from_end == 0]
+                child_indent = indent + below if depth < MAX_INDENT else indent
+                pending.append((child, indent + fork, child_indent, depth + 1))
+        lines.append(lead + label + (f"  (depth {depth})" if depth > MAX_INDENT else ""))
+    return "\n".join(lines)

@@ -1,0 +1,183 @@
+"""The steps of a proof and the way to read them from a base: what proofs and checks both stand on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+from tracecore import encode
+
+from .belief import Belief, Status
+from .files import Convert
+from .justification import Justification
+from .records import builder
+from .rules import Rule
+from .values import detach
+
+
+@dataclass(frozen=True, slots=True)
+class ProofStep:
+    """One revision as it stood, with the justification that supported it (its latest, if `OUT`)."""
+
+    belief: Belief
+    status: Status
+    confidence: float
+    justification: Justification | None
+
+    @property
+    def ref(self) -> str:
+        """The belief's `key@revision`."""
+        return self.belief.ref
+
+    @property
+    def antecedents(self) -> tuple[str, ...]:
+        """The refs that this step rests on."""
+        return () if self.justification is None else self.justification.antecedents
+
+    @property
+    def is_premise(self) -> bool:
+        """Whether a source said this directly."""
+        return self.justification is not None and self.justification.is_premise
+
+    def to_dict(self, write: Convert = detach) -> dict[str, Any]:
+        """The step as plain data, the user's values passed through `write`."""
+        return {
+            "belief": self.belief.to_dict(write),
+            "status": str(self.status),
+            "confidence": float(self.confidence),
+            "justification": None if self.justification is None else self.justification.to_dict(write),
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], read: Convert = detach) -> ProofStep:
+        """Undo `to_dict`."""
+        justification = data["justification"]
+        return cls(
+            Belief.from_dict(data["belief"], read),
+            Status(data["status"]),
+            data["confidence"] + 0.0,
+            None if justification is None else Justification.from_dict(justification, read),
+        )
+
+
+new_step = builder(ProofStep)
+
+
+@dataclass(frozen=True)
+class SupportGraph:
+    """The steps that some `roots` (refs) rest on, antecedents before conclusions."""
+
+    roots: tuple[str, ...]
+    steps: tuple[ProofStep, ...]
+    created_at: datetime
+
+    @cached_property
+    def by_ref(self) -> dict[str, ProofStep]:
+        """The steps by ref."""
+        return {step.belief.ref: step for step in self.steps}
+
+    @cached_property
+    def by_key(self) -> dict[str, ProofStep]:
+        """The step that each bare key means: its newest `IN` revision here, else its latest."""
+        ranked = sorted(self.steps, key=lambda step: (step.status == Status.IN, step.belief.revision))
+        # The first dict only fixes the order of the keys.
+        return {step.belief.key: step for step in self.steps} | {step.belief.key: step for step in ranked}
+
+    @property
+    def premises(self) -> list[ProofStep]:
+        """The steps that a source said directly."""
+        return [step for step in self.steps if step.is_premise]
+
+    @property
+    def derived(self) -> list[ProofStep]:
+        """The steps that were concluded from others."""
+        return [step for step in self.steps if not step.is_premise]
+
+    @property
+    def valid(self) -> bool:
+        """Whether every step was `IN`. This is no verification."""
+        return all(step.status == Status.IN for step in self.steps)
+
+    def step(self, key_or_ref: str) -> ProofStep:
+        """The step for a key or a ref; `KeyError` if there is none."""
+        return self.by_ref.get(key_or_ref) or self.by_key[key_or_ref]
+
+    def __contains__(self, key_or_ref: object) -> bool:
+        return isinstance(key_or_ref, str) and (key_or_ref in self.by_ref or key_or_ref in self.by_key)
+
+    def __iter__(self) -> Iterator[ProofStep]:
+        return iter(self.steps)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+
+class Reader(Protocol):
+    """A base, held still."""
+
+    def step(self, key_or_ref: str, /) -> ProofStep:
+        """A revision as it stands, made of the base's own records; `UnknownBeliefError` if there is none."""
+
+    def justification(self, ref: str, id: str, /) -> Justification | None:
+        """A justification of a revision, unless it was replaced or withdrawn."""
+
+    def conflicted(self, key: str, /) -> bool:
+        """Whether a key has several believed values."""
+
+
+class Base(Protocol):
+    """What proofs and checks need of a `BeliefBase`."""
+
+    @property
+    def documents(self) -> Mapping[str, str]:
+        """The texts that citations name."""
+
+    @property
+    def rules(self) -> Mapping[str, Rule]:
+        """The rules that can be replayed."""
+
+    def now(self) -> datetime:
+        """The base's clock."""
+
+    def why_out(self, key_or_ref: str, /) -> str | None:
+        """Why a revision is `OUT`."""
+
+    def __contains__(self, key_or_ref: str, /) -> bool: ...
+
+    def _reading(self) -> AbstractContextManager[Reader]: ...
+
+
+def walk(roots: Iterable[str], fetch: Callable[[str], ProofStep | None]) -> dict[str, ProofStep]:
+    """The steps under `roots` by ref, depth first. Only on a loop does one precede its antecedent."""
+    done: dict[str, ProofStep] = {}
+    entered: set[str] = set()
+    pending: list[str | tuple[str, ProofStep]] = [*reversed([*roots])]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, tuple):
+            done[item[0]] = item[1]
+        elif item not in entered:
+            entered.add(item)
+            if (step := fetch(item)) is not None:
+                pending.append((item, step))
+                pending += step.antecedents[::-1]
+    return done
+
+
+def content(value: Any) -> Any:
+    """A value as data that is the same before and after a trip through a file, where tuples become lists."""
+    return _without_tuples(encode(value))
+
+
+def _without_tuples(data: Any) -> Any:
+    if type(data) is dict and data.keys() == {"$tuple"}:
+        data = data["$tuple"]
+    if type(data) is list:
+        return list(map(_without_tuples, data))
+    if type(data) is dict:
+        return dict(zip(data, map(_without_tuples, data.values()), strict=True))
+    return data

@@ -1,0 +1,55 @@
+"""What a check is given and what it returns."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+from ..rules import Rule
+from ..support import Base, SupportGraph
+from .report import CheckResult, Severity
+
+
+@dataclass(frozen=True)
+class VerificationContext:
+    """The time to judge by, and the base with its documents and rules (empty without one)."""
+
+    at: datetime
+    kb: Base | None = None
+    documents: Mapping[str, str] = field(default_factory=dict)
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Check(Protocol):
+    """Anything with a `name` and a `run` is a check."""
+
+    @property
+    def name(self) -> str:
+        """The name that its results carry."""
+
+    def run(self, proof: Any, ctx: VerificationContext, /) -> Iterable[CheckResult]:
+        """One failed result for each finding in a `Proof`, or one passing result if there is none."""
+
+
+class BuiltInCheck(ABC):
+    """A check that only has to list its findings."""
+
+    name: str
+    _all_clear: ClassVar[str]
+
+    def run(self, proof: SupportGraph, ctx: VerificationContext) -> list[CheckResult]:
+        """One failed result for each finding, or one passing result if there is none."""
+        return list(self._findings(proof, ctx)) or [CheckResult(self.name, True, self._all_clear)]
+
+    @abstractmethod
+    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]: ...
+
+    def _error(self, ref: str | None, message: str) -> CheckResult:
+        return CheckResult(self.name, False, message, ref)
+
+    def _warning(self, ref: str, message: str, *, skipped: bool = False) -> CheckResult:
+        return CheckResult(self.name, False, message, ref, Severity.WARNING, skipped=skipped)

@@ -1,0 +1,117 @@
+"""Whether a proof is a whole, loop-free graph of believed steps, and the one that its base holds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..belief import Status
+from ..justification import Justification
+from ..support import Base, ProofStep, Reader, SupportGraph, walk
+from .check import BuiltInCheck, VerificationContext
+from .compare import differing_fields, held_step
+from .report import CheckResult
+
+# Half of the last digit that a rendered proof shows.
+CONFIDENCE_SLACK = 0.005
+
+
+class StructureCheck(BuiltInCheck):
+    """Every step is present, was `IN`, does not support itself, and is what the base holds."""
+
+    name = "structure"
+    _all_clear = "every step is present, well formed and IN"
+
+    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
+        yield from self._graph_faults(proof)
+        for ref, step in proof.by_ref.items():
+            for fault in _step_faults(ref, step):
+                yield self._error(ref, fault)
+        if ctx.kb is not None:
+            with ctx.kb._reading() as reader:
+                found = list(self._base_faults(proof, ctx.kb, reader))
+            yield from found
+
+    def _graph_faults(self, proof: SupportGraph) -> Iterator[CheckResult]:
+        steps = proof.by_ref
+        if not steps:
+            yield self._error(None, "the proof has no steps")
+        if len(steps) < len(proof.steps):
+            counts = Counter(step.ref for step in proof.steps)
+            yield from (self._error(ref, "appears more than once") for ref in counts if counts[ref] > 1)
+        gaps = [self._error(ref, "is a root with no step") for ref in proof.roots if ref not in steps]
+        earlier: set[str] = set()
+        in_order = True
+        for ref, step in steps.items():
+            if not earlier.issuperset(step.antecedents):
+                in_order = False
+                missing = (other for other in step.antecedents if other not in steps)
+                gaps += [
+                    self._error(ref, f"antecedent {other} is missing from the proof") for other in missing
+                ]
+            earlier.add(ref)
+        yield from gaps
+        if not in_order:
+            yield from (self._error(ref, "supports itself through a loop") for ref in _on_loops(steps))
+        if not gaps:  # a gap already explains the steps that it cuts off
+            used = set(proof.roots).union(*(step.antecedents for step in proof.steps))
+            yield from (self._error(ref, "supports no root of the proof") for ref in steps if ref not in used)
+
+    def _base_faults(self, proof: SupportGraph, kb: Base, reader: Reader) -> Iterator[CheckResult]:
+        for ref, step in proof.by_ref.items():
+            held = held_step(reader, ref)
+            if held is None:
+                yield self._error(ref, "is a belief that the base does not hold")
+                continue
+            if step.belief is not held.belief and (fields := differing_fields(step.belief, held.belief)):
+                yield self._error(ref, f"the base holds this belief with another {', '.join(fields)}")
+            shown = step.justification
+            if shown is not None and shown is not held.justification:
+                if fault := _justification_fault(ref, shown, reader):
+                    yield self._error(ref, fault)
+                elif held.status == Status.IN and (defeaters := [key for key in shown.unless if key in kb]):
+                    yield self._error(ref, f"its justification is defeated by: {', '.join(defeaters)}")
+            if step.status == Status.IN and held.status != Status.IN:
+                yield self._error(ref, f"is no longer believed ({kb.why_out(ref)})")
+            elif 0 < held.confidence < step.confidence - CONFIDENCE_SLACK:
+                figures = f"{step.confidence:.2f}, but the base now gives it {held.confidence:.2f}"
+                yield self._warning(ref, f"shows confidence {figures}")
+            if reader.conflicted(step.belief.key):
+                yield self._warning(ref, "its key is in a value conflict")
+
+
+def _step_faults(ref: str, step: ProofStep) -> Iterator[str]:
+    """What is wrong with a step by itself."""
+    reason = step.justification
+    if step.status != Status.IN:
+        yield "was OUT when the proof was made"
+    if reason is None:
+        yield "has no justification"
+        return
+    if not (0 <= step.confidence <= 1 and 0 <= step.belief.confidence <= 1 and 0 <= reason.confidence <= 1):
+        yield "has a confidence outside 0..1"
+    if reason.conclusion != ref:
+        yield f"carries a justification whose conclusion is {reason.conclusion}"
+    if reason.kind == "premise" and reason.antecedents:
+        yield "is a premise, yet has antecedents"
+    if reason.kind == "rule" and not reason.rule:
+        yield "is derived by a rule that it does not name"
+
+
+def _justification_fault(ref: str, shown: Justification, reader: Reader) -> str | None:
+    """How a justification departs from the base's, if it does."""
+    held = reader.justification(ref, shown.id)
+    if held is None:
+        return f"the base does not hold its justification {shown.id}"
+    fields = ", ".join(differing_fields(shown, held))
+    return f"the base holds its justification {shown.id} with another {fields}" if fields else None
+
+
+def _on_loops(steps: dict[str, ProofStep]) -> Iterator[str]:
+    """One step of each loop among the `IN` steps."""
+    believed = {ref: step for ref, step in steps.items() if step.status == Status.IN}
+    later = set(believed)
+    for ref, step in walk(believed, believed.get).items():
+        if not later.isdisjoint(step.antecedents):
+            yield ref
+        later.remove(ref)
