@@ -18,8 +18,11 @@ def backend_of(location: str | os.PathLike[str]) -> str:
     scheme, separator, _ = text.strip().lower().partition("://")
     if not separator:
         # pathlib folds the two slashes; a file of that name would show the password to everyone.
-        if scheme.partition(":/")[0].partition("+")[0] in _SCHEMES and ":/" in scheme:
-            raise ValueError("a database URL needs '://'; give it as a string, not as a path")
+        folded = ":/" in scheme and scheme.partition(":/")[0].partition("+")[0] in _SCHEMES
+        if folded or "password=" in scheme:
+            raise ValueError(
+                "a database is named by a URL with '://' in it, given as a string, not as a path"
+            )
         return "sqlite" if scheme.endswith((".db", ".sqlite", ".sqlite3")) else "jsonl"
     if backend := _SCHEMES.get(scheme.partition("+")[0]):
         return backend

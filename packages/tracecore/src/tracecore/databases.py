@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
 import sqlalchemy as sa
 
@@ -102,22 +101,23 @@ class PostgresLog(SQLLog):
 
     def __init__(self, location: str, *, create: bool = True) -> None:
         url = _parse(location)
-        if "@" in f"{url.host}{url.database}":  # the rest of the password would pass for the host
-            raise ValueError("this database URL has a second '@'; write one in a password as %40")
-        hidden = [key for key in url.query if "password" in key.lower()]
-        given = [url.password or "", *(value for key in hidden for value in url.normalized_query[key])]
-        self._secrets = {form for text in given if text for form in (text, quote(text, safe=""))}
+        # What follows a stray @ would be taken for the host, and shown.
+        if location.split(":", 2)[-1].count("@") > 1 or "password=" in (url.password or ""):
+            raise ValueError("this database URL has a stray '@'; write one in a password as %40")
+        hidden = {
+            key: values[-1] for key, values in url.normalized_query.items() if "password" in key.lower()
+        }
+        self._secrets = [secret for secret in (url.password, *hidden.values()) if secret]
+        url = url.difference_update_query(hidden)
         engine = sa.create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args={} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_SECONDS},
+            connect_args={"connect_timeout": url.query.get("connect_timeout", CONNECT_SECONDS), **hidden},
             isolation_level="READ COMMITTED",  # a writer that waited must see its predecessor's work
             pool_pre_ping=True,
             max_overflow=-1,
             hide_parameters=True,
         )
-        super().__init__(
-            url.difference_update_query(hidden).render_as_string(hide_password=True), engine, create
-        )
+        super().__init__(url.render_as_string(hide_password=True), engine, create)
 
     def _begin_setup(self, db: sa.Connection) -> None:
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from functools import partial
 from typing import IO
 
-from .chain import EMPTY, Entry, Head, Problem, end_problem
+from .chain import EMPTY, ERASURE, Entry, Head, Problem, end_problem
 from .lines import entry_line, head_line, lines_before, lines_between, parse_entry, parse_head
 from .locks import lock, try_share, unlock
 from .log import PRIVATE, Filter, Log, LogError, LogNotFound, Reading, Writer
@@ -22,7 +22,7 @@ class Tail:
     batch or line past `end` is a crash's leftover. Anything else there is a `problem`.
     """
 
-    def __init__(self, file: IO[bytes], head_path: str, stop_at_head: bool = False) -> None:
+    def __init__(self, file: IO[bytes], head_path: str, busy: bool = False) -> None:
         try:
             with open(head_path, "rb") as head_file:
                 content: bytes | None = head_file.read(1024)
@@ -32,8 +32,8 @@ class Tail:
         self.head = self.recorded = None if content is None else parse_head(content)
         self.problem: Problem | None = None
         if self.head is not None:
-            if self._find_head(file, self.head) and not stop_at_head:
-                self._roll_forward(file, self.head)
+            if self._find_head(file, self.head):
+                self._roll_forward(file, self.head, busy)
         elif content is not None:
             self.problem = Problem(0, "", f"the head in {head_path} was edited, or is of a newer release")
         elif self.size:
@@ -53,19 +53,21 @@ class Tail:
             self.problem = end_problem(found, head)
         return found == head
 
-    def _roll_forward(self, file: IO[bytes], reached: Head) -> None:
+    def _roll_forward(self, file: IO[bytes], reached: Head, busy: bool) -> None:
+        # A running writer may yet take an append back, but never an erasure: that came as a whole file.
+        settled = not busy
         for offset, line in lines_between(file, self.end, self.size):
             entry = parse_entry(line)
             if entry is None or (entry.seq, entry.prev) != reached or entry.fault():
-                if line.endswith(b"\n") or (entry and not entry.fault()):
+                if not busy and (line.endswith(b"\n") or (entry and not entry.fault())):
                     self.problem = Problem(
-                        reached.count, "", "what lies past the head does not continue the log"
+                        reached.count, "", "a line past the head does not continue the log"
                     )
                     self.end = self.size
                 return
-            reached = entry.head
-            if not entry.more:
-                self.head, self.end = reached, offset + len(line)
+            reached, settled = entry.head, settled or entry.kind == ERASURE
+            if settled and not entry.more:
+                self.head, self.end, settled = reached, offset + len(line), not busy
 
 
 class JSONLLog(Log):
@@ -108,8 +110,7 @@ class JSONLLog(Log):
                     file = stack.enter_context(open(self.path, "rb"))
                 except FileNotFoundError:
                     return io.BytesIO(), Tail(io.BytesIO(), self._head_path)
-                # What a running writer has put past the head may yet be taken back.
-                tail = Tail(file, self._head_path, stop_at_head=busy)
+                tail = Tail(file, self._head_path, busy)
                 if os.path.samestat(os.fstat(file.fileno()), os.stat(self.path)):  # else just rewritten
                     return file, tail
 

@@ -17,6 +17,7 @@ from .chain import EMPTY, ID_LENGTH, VERSION, Entry, Head, Problem, end_problem
 from .log import Filter, Log, LogError, LogNotFound, Reading, Writer
 
 PAGE = 256  # rows in memory at once
+FAR = 2**62  # past any position
 
 _Position = sa.BigInteger().with_variant(sa.Integer(), "sqlite")  # there, INTEGER is the table's own key
 schema = sa.MetaData()
@@ -127,16 +128,16 @@ class SQLLog(Log):
         with self._connect("read") as db:
             self._begin_snapshot(db)
             head, problems = _checked_head(db, _GET_HEAD)
-        end = head.count if head and not problems else None
-        yield Reading(head, self._pages(wanted, reverse, end), problems)
+            start, end = _span(db, wanted, head.count if head and not problems else FAR)
+        yield Reading(head, self._pages(wanted, reverse, start, end), problems)
 
-    def _pages(self, wanted: Filter, reverse: bool, end: int | None) -> Iterator[Entry]:
+    def _pages(self, wanted: Filter, reverse: bool, start: int, end: int) -> Iterator[Entry]:
         """No connection is held between pages, so a slow or abandoned reader is in nobody's way."""
         query, seq = _matching(wanted)
         query = query.order_by(seq.desc() if reverse else seq)
-        start, size = wanted.start, 2 if reverse else PAGE
-        while end is None or start < end:
-            page = query.where(seq >= start, sa.true() if end is None else seq < end).limit(size)
+        size = 1 if reverse else PAGE  # who reads backwards mostly wants one entry, and it may be huge
+        while start < end:
+            page = query.where(seq >= start, seq < end).limit(size)
             with self._connect("read") as db:
                 found = [Entry._make(row) for row in db.execute(page)]
             yield from found
@@ -230,11 +231,18 @@ def _matching(wanted: Filter) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
         query = query.where(rows.c.kind == wanted.kind)
     if wanted.id is not None:
         query = query.where(_id == wanted.id if wanted.id.isascii() and wanted.id.isalnum() else sa.false())
-    if wanted.since is not None:
-        query = query.where(rows.c.time >= wanted.since)
-    if wanted.until is not None:
-        query = query.where(rows.c.time < wanted.until)
     return query, seq
+
+
+def _span(db: sa.Connection, wanted: Filter, end: int) -> tuple[int, int]:
+    """The positions between which the wanted entries lie, narrowed by the index on time."""
+    period = [] if wanted.since is None else [rows.c.time >= wanted.since]
+    period += [] if wanted.until is None else [rows.c.time < wanted.until]
+    if not period:
+        return wanted.start, end
+    seq = rows.c.seq + 0  # or the planner would walk the table from each end instead
+    first, last = db.execute(sa.select(sa.func.min(seq), sa.func.max(seq)).where(*period)).one()
+    return (0, 0) if first is None else (max(first, wanted.start), min(last + 1, end))
 
 
 def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
