@@ -1,0 +1,182 @@
+"""The System: a catalog and questions that can be asked."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from collections.abc import Iterable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from .answers import Question
+from .catalog import Catalog
+from .execute import Execution
+from .intake import Rejected, admit
+from .records import given_digests
+from .response import Response
+from .steps import safeguard_kind
+from .strategist import Plan, Strategist
+from .trace import Trace
+from .verdict import decide
+
+if TYPE_CHECKING:
+    from .storage import TraceStorage
+
+_COUNTED = {"grounding": "grounding_rejected", "type_rejected": "type_rejected", "timeout": "timeouts"}
+_STATS = ("asks", "answers", "abstained", "model_outputs", "forced_by_hard_check", *_COUNTED.values())
+_counting = allocate_lock()  # what threading.Lock is, without that module's import
+
+
+class Ask:
+    """One ask under way: its input is admitted and planned on creation, and `respond` concludes it."""
+
+    def __init__(
+        self,
+        strategist: Strategist,
+        execution: Execution,
+        rejected: Rejected,
+        names: tuple[str, ...],
+        early_exit: bool,
+        known: dict[str, str] | None = None,
+    ) -> None:
+        """`known` holds digests of facts that need not be hashed again."""
+        self.started = perf_counter()
+        self.strategist, self.execution = strategist, execution
+        self.rejected, self.early_exit = rejected, early_exit
+        self.plan: Plan = strategist.plan(execution.given, names)
+        new = {name: value for name, value in execution.given.items() if name not in (known or ())}
+        self.digests = {**(known or {}), **given_digests(new)}
+        self.fingerprint = strategist.fingerprint()
+
+    def run(self, workers: int = 1) -> None:
+        """Run the steps."""
+        if workers > 1:
+            from .overlap import run_in_threads
+
+            run_in_threads(self.execution, self.plan, self.early_exit, workers)
+        else:
+            self.execution.run(self.plan, self.early_exit)
+
+    def respond(self) -> Response:
+        """Decide each question from the steps that ran, and chain those into a trace."""
+        execution, plan = self.execution, self.plan
+        results = {q: decide(route, execution.records, execution.values) for q, route in plan.routes.items()}
+        trace = Trace.of(
+            execution, plan, results, self.digests, self.rejected, self.early_exit, self.fingerprint
+        )
+        return Response(trace, plan.flow.copy(), (perf_counter() - self.started) * 1000, self.strategist)
+
+
+class System:
+    """Answers `questions` with the parts of `catalog`.
+
+    `workers` threads run independent steps. `input_model`, a pydantic model, coerces the input and fills
+    in defaults. `storage` (a path, URL or store) keeps every decision. `timeout` limits each step of
+    `aask`, in seconds. With `early_exit`, steps that a false hard check made needless do not run.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        questions: Iterable[Question],
+        *,
+        workers: int = 1,
+        input_model: Any = None,
+        storage: Any = None,
+        timeout: float | None = None,
+        early_exit: bool = True,
+    ) -> None:
+        if not isinstance(catalog, Catalog):
+            raise TypeError(f"a System is built on a Catalog, not on {type(catalog).__name__}")
+        if input_model is not None and not hasattr(input_model, "model_fields"):
+            raise TypeError(f"input_model must be a pydantic model class, not {input_model!r}")
+        self.strategist = Strategist(catalog, questions, input_model)
+        self.catalog, self.questions, self.input_model = catalog, self.strategist.questions, input_model
+        self.workers, self.timeout, self.early_exit = workers, timeout, early_exit
+        self.stats = dict.fromkeys(_STATS, 0)
+        self.storage: TraceStorage | None = None
+        if storage is not None:
+            from .storage import open_storage
+
+            self.storage = open_storage(storage, self)
+
+    def ask(
+        self,
+        init_state: Any,
+        questions: str | Iterable[str] | None = None,
+        *,
+        workers: int | None = None,
+        store: bool = True,
+        early_exit: bool | None = None,
+    ) -> Response:
+        """Answer the questions (default: all) for one input, a dict or pydantic instance.
+
+        A part that fails does not raise: the answers that need it abstain.
+        """
+        ask = self._begin(init_state, questions, early_exit)
+        ask.run(self.workers if workers is None else workers)
+        return self._conclude(ask, store)
+
+    async def aask(
+        self,
+        init_state: Any,
+        questions: str | Iterable[str] | None = None,
+        *,
+        store: bool = True,
+        timeout: float | None = None,
+        speculate: bool = False,
+        early_exit: bool | None = None,
+    ) -> Response:
+        """`ask` with ready steps running concurrently; the trace is the same.
+
+        With `speculate`, steps start without waiting for the hard checks.
+        """
+        import asyncio
+
+        from .overlap import run_on_loop
+
+        ask = self._begin(init_state, questions, early_exit)
+        limit = self.timeout if timeout is None else timeout
+        await run_on_loop(ask.execution, ask.plan, ask.early_exit, limit, speculate)
+        if store and self.storage is not None:  # saving waits for a lock and the disk
+            return await asyncio.to_thread(self._conclude, ask, store)
+        return self._conclude(ask, store)
+
+    def facts_for(self, state: Any) -> dict[str, Any]:
+        """The given facts and all that can be computed from them. Rules do not run."""
+        execution = Execution(admit(state, self.input_model)[0])
+        execution.steps(self.strategist.computable(execution.given).values())
+        return execution.values
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Digests of the `catalog`, the `questions`, each of the `parts`, and their `models`, as of now."""
+        found = self.strategist.fingerprint(fresh=True)[0]
+        return {**found, "parts": dict(found["parts"]), "models": dict(found["models"])}
+
+    def _begin(
+        self,
+        state: Any,
+        questions: str | Iterable[str] | None,
+        early_exit: bool | None,
+        known: dict[str, str] | None = None,
+    ) -> Ask:
+        given, rejected = admit(state, self.input_model)
+        early_exit = bool(self.early_exit if early_exit is None else early_exit)
+        names = self.strategist.names(questions)
+        return Ask(self.strategist, Execution(given), rejected, names, early_exit, known)
+
+    def _conclude(self, ask: Ask, store: bool) -> Response:
+        response = ask.respond()
+        stats = self.stats
+        with _counting:
+            stats["asks"] += 1
+            stats["type_rejected"] += len(ask.rejected)
+            for result in response.results.values():
+                stats["abstained" if result.status == "abstain" else "answers"] += 1
+                stats["forced_by_hard_check"] += result.status == "forced"
+            for record in response.trace.records:
+                stats["model_outputs"] += record.model is not None
+                if record.error and (counter := _COUNTED.get(str(safeguard_kind(record.error)))):
+                    stats[counter] += 1
+        if store and self.storage is not None:
+            self.storage.save(response)
+        return response

@@ -1,0 +1,43 @@
+"""Values and errors as short text, for reasons and messages."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+_short = reprlib.Repr()
+_short.maxlevel = 4
+_short.maxlist = _short.maxtuple = _short.maxset = _short.maxfrozenset = _short.maxdict = 12
+_short.maxstring = _short.maxother = _short.maxlong = 160
+MAX_SHOWN = 400
+
+
+def show(value: Any) -> str:
+    """`repr(value)`, with long text and collections cut short."""
+    if value is None or type(value) in (bool, float):
+        return repr(value)
+    try:
+        text = _short.repr(value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits
+        return "<a very large number>"
+    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}..."
+
+
+def error_text(error: BaseException) -> str:
+    """`<Type>: <message>`."""
+    return f"{type(error).__name__}: {error}"
+
+
+def choices(name: object, known: Iterable[str]) -> str:
+    """What to say after a name that is not among `known`."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    close = get_close_matches(str(name), names, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {names}"
+
+
+def as_names(names: str | Iterable[str]) -> list[str]:
+    """A lone name stands for a list of one."""
+    return [names] if isinstance(names, str) else list(names)
