@@ -9,6 +9,7 @@ from ..belief import Status
 from ..printable import printable
 from ..support import SupportGraph
 from ..values import format_value, values_equal
+from . import viewer
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,23 @@ class ProofDiff:
     def empty(self) -> bool:
         """Whether both proofs have the same keys, values and statuses."""
         return not (self.added or self.removed or self.changed or self.status_changed)
+
+    def to_html(self, *, title: str | None = None) -> str:
+        """A self-contained page that shows the changes in one graph, and each proof alone."""
+        if self._proofs is None:
+            raise ValueError("this diff does not know its proofs; get it from before.diff(after)")
+        changes = {
+            **{key: "status" for key, _, _ in self.status_changed},
+            **{key: "changed" for key, _, _ in self.changed},
+            **dict.fromkeys(self.added, "added"),
+            **dict.fromkeys(self.removed, "removed"),
+        }
+        before, after = self._proofs
+        title = title or f"Changes to the proof of {', '.join(after.roots)}"
+        return viewer.render_page(title, viewer.diff_views(before, after, changes), str(self))
+
+    def _repr_html_(self) -> str | None:
+        return None if self._proofs is None else viewer.notebook_frame(self.to_html())
 
     def __str__(self) -> str:
         lines = [

@@ -15,7 +15,7 @@ from ..files import Convert, check_header, parse_json, reading, value_reader, wr
 from ..records import as_keys, parse_time, texts, typed
 from ..support import Base, ProofStep, SupportGraph, content, walk
 from ..verify import Check, VerificationReport, Verifier
-from . import diagrams
+from . import diagrams, viewer
 from .diff import ProofDiff, compare
 from .text import render_tree
 
@@ -65,6 +65,24 @@ class Proof(SupportGraph):
     def to_dot(self) -> str:
         """The proof as a Graphviz digraph."""
         return diagrams.to_dot(self)
+
+    def to_html(
+        self,
+        kb: Base | None = None,
+        *,
+        checks: Iterable[Check] | None = None,
+        at: datetime | None = None,
+        title: str | None = None,
+    ) -> str:
+        """A self-contained page to explore the proof, with the results of `verify(kb, checks=, at=)`."""
+        view = viewer.proof_view(self, self.verify(kb, checks=checks, at=at), has_base=kb is not None)
+        return viewer.render_page(title or f"Proof of {', '.join(self.roots)}", [view], self.render())
+
+    def _repr_html_(self) -> str:
+        return viewer.notebook_frame(self.to_html(at=self.created_at))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     def to_dict(self, *, default: Convert | None = None) -> dict[str, Any]:
         """The proof as JSON-ready data. A value with no stored form is `TypeError`, or goes to `default`."""

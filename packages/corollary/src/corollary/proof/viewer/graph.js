@@ -1,0 +1,133 @@
+// The drawing: cards on a sheet that scrolls, zooms and can be dragged.
+
+const ZOOM = { least: 0.05, readable: 0.62, most: 2, step: 1.3 };
+
+function confidenceBar(confidence) {
+  const level = confidence >= 0.8 ? "ok" : confidence >= 0.5 ? "warning" : "error";
+  const bar = element("span", `bar ${level}`);
+  bar.style.setProperty("--filled", `${confidence * 100}%`);
+  return bar;
+}
+
+function cardElement(card, isRoot) {
+  const classes = ["card", card.status === "IN" ? "" : "out", card.premise && "premise", isRoot && "root", card.change];
+  const was = card.was && card.change === "changed" && element("s", "", card.was.value);
+  const node = element(
+    "button",
+    classes.filter(Boolean).join(" "),
+    element("span", "row",
+      element("span", "key", card.key),
+      needsAttention(card) && mark(worstLevel(card.findings)),
+      card.change && element("span", `chip ${card.change}`, card.change),
+      statusChip(card)),
+    element("span", "row value", was, was && element("span", "arrow", "\u2192"), element("span", "", card.value)),
+    element("span", "row",
+      element("span", `source from-${card.sourceKind}`, card.source),
+      confidenceBar(Number(card.confidence)),
+      element("span", "confidence", card.confidence)),
+  );
+  node.title = card.claim || card.key;
+  node.dataset.ref = card.ref;
+  return node;
+}
+
+class Graph {
+  constructor(onSelect) {
+    this.viewport = byId("viewport");
+    this.onSelect = onSelect;
+    this.scale = 1;
+    byId("sheet").style.setProperty("--card-width", `${CARD.width}px`);
+    byId("sheet").style.setProperty("--card-height", `${CARD.height}px`);
+    byId("zoom-in").onclick = () => this.zoom(this.scale * ZOOM.step);
+    byId("zoom-out").onclick = () => this.zoom(this.scale / ZOOM.step);
+    byId("zoom-fit").onclick = () => this.zoom(this.fittingScale());
+    this.viewport.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
+    this.viewport.addEventListener("pointerdown", (event) => this.startDrag(event));
+  }
+
+  room() {
+    return { width: this.viewport.clientWidth, height: this.viewport.clientHeight };
+  }
+
+  draw({ cards, roots }) {
+    this.layout = layOut(cards, roots, this.room());
+    const isRoot = new Set(roots);
+    this.nodes = cards.map((card, index) => {
+      const node = cardElement(card, isRoot.has(index));
+      const [x, y] = this.layout.centres[index];
+      node.style.left = `${x - CARD.width / 2}px`;
+      node.style.top = `${y - CARD.height / 2}px`;
+      node.onclick = () => this.onSelect(index);
+      return node;
+    });
+    byId("cards").replaceChildren(element("div", "", this.nodes));
+    byId("edges").setAttribute("d", this.layout.edges.map((edge) => edge.path).join(""));
+    byId("sheet").style.width = `${this.layout.width}px`;
+    byId("sheet").style.height = `${this.layout.height}px`;
+    // A drawing that would be too small to read whole starts at its root instead.
+    this.zoom(this.fittingScale() >= ZOOM.readable ? this.fittingScale() : 0.85);
+    if (roots.length) this.centreOn(roots[0]);
+  }
+
+  fittingScale() {
+    const { width, height } = this.room();
+    return Math.min(1, (width - 1) / this.layout.width, (height - 1) / this.layout.height);
+  }
+
+  // Zooms about a point of the window, by default the middle of the drawing's room.
+  zoom(scale, at) {
+    const frame = this.viewport.getBoundingClientRect();
+    const [x, y] = at ?? [frame.x + frame.width / 2, frame.y + frame.height / 2];
+    const extent = byId("extent");
+    const before = extent.getBoundingClientRect();
+    const factor = Math.min(ZOOM.most, Math.max(ZOOM.least, scale)) / this.scale;
+    this.scale *= factor;
+    byId("sheet").style.transform = `scale(${this.scale})`;
+    extent.style.width = `${this.layout.width * this.scale}px`;
+    extent.style.height = `${this.layout.height * this.scale}px`;
+    const after = extent.getBoundingClientRect();
+    this.viewport.scrollBy(after.x + (x - before.x) * factor - x, after.y + (y - before.y) * factor - y);
+  }
+
+  centreOn(index) {
+    const [x, y] = this.layout.centres[index];
+    const { width, height } = this.room();
+    this.viewport.scrollTo(x * this.scale - width / 2, y * this.scale - height / 2);
+  }
+
+  reveal(index) {
+    if (this.scale < ZOOM.readable) this.zoom(0.85);
+    this.centreOn(index);
+  }
+
+  // Marks the selected card with its edges, and fades the cards that a search did not match.
+  highlight(selected, matches) {
+    const matching = matches && new Set(matches);
+    this.nodes.forEach((node, index) => {
+      node.classList.toggle("selected", index === selected);
+      node.classList.toggle("faded", Boolean(matching) && !matching.has(index) && index !== selected);
+    });
+    const lit = this.layout.edges.filter((edge) => edge.from === selected || edge.to === selected);
+    byId("lit-edges").setAttribute("d", lit.map((edge) => edge.path).join(""));
+  }
+
+  onWheel(event) {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    this.zoom(this.scale * Math.exp(-event.deltaY / 400), [event.clientX, event.clientY]);
+  }
+
+  startDrag(down) {
+    const onScrollbar = down.target === this.viewport && (down.offsetX >= this.room().width || down.offsetY >= this.room().height);
+    if (down.pointerType !== "mouse" || down.button !== 0 || onScrollbar || down.target.closest(".card")) return;
+    const { viewport } = this;
+    const { scrollLeft, scrollTop } = viewport;
+    viewport.setPointerCapture(down.pointerId);
+    viewport.onpointermove = (move) =>
+      viewport.scrollTo(scrollLeft + down.clientX - move.clientX, scrollTop + down.clientY - move.clientY);
+    viewport.onpointerup = (up) => {
+      viewport.onpointermove = viewport.onpointerup = null;
+      if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 4) this.onSelect(null);
+    };
+  }
+}
