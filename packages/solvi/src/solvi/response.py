@@ -127,7 +127,7 @@ class Response:
             read = _same if data["trace"].get("tagged") is False else lambda value: decode(value, classes)
             results = {name: Result.load(result, read) for name, result in data["results"].items()}
             trace = Trace.load(data["trace"], read, results)
-            return cls(trace, Flow(**data["flow"]), data["ms"], strategist_of(catalog))
+            return cls(trace, Flow.load(data["flow"]), data["ms"], strategist_of(catalog))
         except (LookupError, TypeError, AttributeError) as error:
             raise ValueError(f"not a solvi response, or a damaged one ({error_text(error)})") from error
 
@@ -148,7 +148,7 @@ class Response:
     def _dump(self, write: Convert) -> dict[str, Any]:
         return {
             "results": {name: result.dump(write) for name, result in self.results.items()},
-            "flow": self.flow.copy()._asdict(),
+            "flow": self.flow.dump(),
             "trace": self.trace.dump(write),
             "ms": self.ms,
         }

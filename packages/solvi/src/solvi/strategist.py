@@ -23,16 +23,33 @@ class PlanError(ValueError):
 
 
 class Flow(NamedTuple):
-    """A plan by name: the steps in order, each question's parts, and why other parts are left out."""
+    """A plan by name: the steps in order, each question's parts, and why other parts are left out.
+
+    `checks` has, in catalog order, each check's `(hard, questions it governs, docstring's first line)`.
+    """
 
     steps: list[str]
     per_question: dict[str, list[str]]
     skipped: dict[str, str]
+    checks: dict[str, tuple[bool, tuple[str, ...], str]]
 
     def copy(self) -> Flow:
         """A flow that can be changed without touching this one."""
         per_question = {name: list(parts) for name, parts in self.per_question.items()}
-        return Flow(list(self.steps), per_question, dict(self.skipped))
+        return Flow(list(self.steps), per_question, dict(self.skipped), dict(self.checks))
+
+    def dump(self) -> dict[str, Any]:
+        """The flow as JSON data."""
+        checks = {name: [hard, list(governs), about] for name, (hard, governs, about) in self.checks.items()}
+        return {**self.copy()._asdict(), "checks": checks}
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Flow:
+        """Undo `dump`."""
+        checks = {
+            name: (hard, tuple(governs), about) for name, (hard, governs, about) in data["checks"].items()
+        }
+        return cls(data["steps"], data["per_question"], data["skipped"], checks).copy()
 
 
 class Route(NamedTuple):
@@ -176,7 +193,18 @@ class Strategist:
                 absent = ", ".join(n for n in part.inputs if n not in given and n not in ready)
                 skipped[name] = f"missing inputs: {absent}" if absent else "not needed"
         per_question = {name: [s for s in steps if s in route.parts] for name, route in routes.items()}
-        return Plan(first, rest, routes, Flow(steps, per_question, skipped))
+        checks = {}
+        for name, part in self.catalog.parts.items():
+            if part.kind == "check" and (
+                name in used or any(name in r.uncomputable for r in routes.values())
+            ):
+                governs = tuple(
+                    question
+                    for question, route in routes.items()
+                    if (name in route.parts or name in route.uncomputable) and _governs(part, route.question)
+                )
+                checks[name] = (part.hard, governs, (part.fn.__doc__ or "").strip().partition("\n")[0])
+        return Plan(first, rest, routes, Flow(steps, per_question, skipped, checks))
 
     def _route(self, question: Question, given: frozenset[str], ready: dict[str, Part]) -> Route:
         name, parts, rule = question.name, self.catalog.parts, self.catalog.rules.get(question.name)
@@ -196,13 +224,7 @@ class Strategist:
             computed = [fact for fact in check.inputs if fact not in given]
             if check.kind == "check" and computed and flow.issuperset(computed):
                 flow.add(check.name)
-        governing = [
-            check
-            for check in parts.values()
-            if check.hard
-            and check.name in flow
-            and (name in check.then or not check.then or check.name in question.requires)
-        ]
+        governing = [check for check in parts.values() if check.name in flow and _governs(check, question)]
         answer = self.answers[name]
         forced = {check.name: answer.read(check.then[name]) for check in governing if name in check.then}
         return Route(
@@ -215,6 +237,11 @@ class Strategist:
             sorted(uncomputable),
             self.upstream(reads) if rule else set(),
         )
+
+
+def _governs(check: Part, question: Question) -> bool:
+    """Can this check, once in the question's flow, settle it?"""
+    return check.hard and (question.name in check.then or not check.then or check.name in question.requires)
 
 
 def catalog_fingerprint(catalog: Catalog) -> dict[str, Any]:

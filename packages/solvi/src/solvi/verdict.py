@@ -47,10 +47,9 @@ def root_errors(names: Collection[str], records: Mapping[str, Record]) -> list[R
     return [record for record in found.values() if not str(record.error).startswith(MISSING_INPUTS)]
 
 
-def causes(route: Route, records: Mapping[str, Record]) -> list[str]:
-    """The root errors that kept a question from being answered, each as `<part>: <error>`."""
-    needed = [part.name for part in (*route.governing, route.rule) if part]
-    return [f"{record.name}: {record.error}" for record in root_errors(needed, records)]
+def root_causes(names: Collection[str], records: Mapping[str, Record]) -> list[str]:
+    """The same errors, each as `<part>: <error>`."""
+    return [f"{record.name}: {record.error}" for record in root_errors(names, records)]
 
 
 def _abstain(route: Route, why: str, guard: str | None = None, source: str | None = None) -> Result:
