@@ -3,6 +3,7 @@
 from .belief import Belief, Status
 from .changes import Change, ChangeKind, Derived, Event, Pending, Propagation, Rederivation
 from .conflict import Conflict, ConflictKind, Constraint, Resolution
+from .contract import SYSTEM_PROMPT, Answer, Cite, Claim, ParsedResponse, ToolCall, parse_response
 from .errors import (
     CircularDefeatError,
     CitationError,
@@ -20,21 +21,30 @@ from .errors import (
     VerificationError,
 )
 from .justification import Justification, JustificationKind
+from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel
+from .projector import Projection, Projector
 from .proof import Proof, ProofDiff, ProofStep
 from .rules import Rule, rule
 from .source import Source, SourceKind
+from .tools import Tool, tool
 from .trust import TrustPolicy
 from .verify import CheckResult, Severity, VerificationReport, Verifier
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "SYSTEM_PROMPT",
+    "Answer",
+    "AnthropicModel",
     "Belief",
+    "CallableModel",
     "Change",
     "ChangeKind",
     "CheckResult",
     "CircularDefeatError",
     "CitationError",
+    "Cite",
+    "Claim",
     "Conflict",
     "ConflictKind",
     "Constraint",
@@ -46,10 +56,15 @@ __all__ = [
     "InvalidKeyError",
     "Justification",
     "JustificationKind",
+    "Model",
     "ModelError",
     "ModelRefusalError",
     "NotBelievedError",
+    "OpenAIModel",
+    "ParsedResponse",
     "Pending",
+    "Projection",
+    "Projector",
     "Proof",
     "ProofDiff",
     "ProofStep",
@@ -59,15 +74,20 @@ __all__ = [
     "Resolution",
     "Rule",
     "RuleError",
+    "ScriptedModel",
     "Severity",
     "Source",
     "SourceKind",
     "Status",
+    "Tool",
+    "ToolCall",
     "TrustPolicy",
     "UnknownBeliefError",
     "UnresolvedConflictError",
     "VerificationError",
     "VerificationReport",
     "Verifier",
+    "parse_response",
     "rule",
+    "tool",
 ]

@@ -1,0 +1,171 @@
+"""Turning a model's reply into actions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import ContractViolation
+from .actions import ACTION_TYPES, Action, Answer, Cite, Claim, ParsedResponse, ToolCall
+from .extract import find_response
+from .literals import Unreadable, read_whole
+
+_Fields = dict[str, Any]
+
+
+def parse_response(text: str) -> ParsedResponse:
+    """Read a reply. A malformed action becomes an entry of `errors`, and the others are kept.
+
+    Raises `ContractViolation` if no JSON decodes, there is no list of actions, or the reply is beyond
+    `MAX_RESPONSE_CHARS` or `MAX_NESTING`.
+    """
+    response, unread = find_response(text)
+    actions: list[Action] = []
+    errors = []
+    for number, fields in enumerate(_action_list(response), 1):
+        try:
+            actions.append(_read_action(fields))
+        except ValueError as error:
+            errors.append(f"action {number}{_label(fields)}: {error}")
+    if isinstance(response, dict) and "actions" in response and response.get("type") in ACTION_TYPES:
+        errors.append(f"the {response['type']} beside the 'actions' list was not read: put it in the list")
+    return ParsedResponse(tuple(actions), (*errors, *unread))
+
+
+def _action_list(response: Any) -> list[Any]:
+    actions = response
+    if isinstance(response, dict):
+        actions = response.get("actions", [response] if "type" in response else None)
+        try:
+            actions = _unwrap(actions, "actions")
+        except ValueError as error:
+            raise ContractViolation(str(error)) from None
+    if not isinstance(actions, list):
+        raise ContractViolation("the response has no 'actions' list: reply with {\"actions\": [...]}")
+    return actions
+
+
+def _unwrap(value: Any, name: str) -> Any:
+    """A field that may have been written as JSON within a string."""
+    try:
+        return read_whole(value) if isinstance(value, str) else value
+    except Unreadable as fault:
+        raise ValueError(f"{name!r} is a string that is not valid JSON: {fault.reason}") from None
+
+
+def _label(fields: Any) -> str:
+    if not isinstance(fields, dict) or fields.get("type") not in ACTION_TYPES:
+        return ""
+    key = fields.get("key")
+    return f" ({fields['type']}, key {key!r:.80})" if key else f" ({fields['type']})"
+
+
+def _read_action(fields: Any) -> Action:
+    if not isinstance(fields, dict):
+        raise ValueError(f"an action must be a JSON object, not {fields!r:.80}")
+    kind = fields.get("type")
+    if kind not in ACTION_TYPES:
+        raise ValueError(f"unknown action type {kind!r:.80}; set 'type' to one of {', '.join(ACTION_TYPES)}")
+    if fields.get("actions"):
+        raise ValueError("an action cannot hold 'actions' of its own; list them one after another")
+    return _READERS[kind](fields)
+
+
+def _read_tool_call(fields: _Fields) -> ToolCall:
+    tool = _required(fields, "tool")
+    args, alias = _object(fields, "args"), _object(fields, "arguments")
+    if args and alias and args != alias:
+        raise ValueError("'args' and 'arguments' disagree; give 'args' alone")
+    return ToolCall(tool, args or alias, _optional(fields, "key") or None, _optional(fields, "claim"))
+
+
+def _read_cite(fields: _Fields) -> Cite:
+    document, quote, key = (_required(fields, name) for name in ("document", "quote", "key"))
+    if "value" not in fields:
+        raise ValueError("cite requires 'value'")
+    return Cite(document, quote, key, _value(fields), _optional(fields, "claim"))
+
+
+def _read_claim(fields: _Fields) -> Claim:
+    key = _required(fields, "key")
+    formula = _optional(fields, "formula")
+    if "value" not in fields and not formula.strip():
+        raise ValueError("claim requires 'value' or 'formula'")
+    return Claim(
+        key,
+        _value(fields),
+        _optional(fields, "claim"),
+        _follows_from(fields),
+        formula if formula.strip() else None,
+        _confidence(fields),
+    )
+
+
+def _read_answer(fields: _Fields) -> Answer:
+    text = str(fields["text"]) if type(fields.get("text")) in (int, float) else _required(fields, "text")
+    return Answer(text, _follows_from(fields), _confidence(fields))
+
+
+_READERS: dict[str, Callable[[_Fields], Action]] = {
+    "call_tool": _read_tool_call,
+    "cite": _read_cite,
+    "claim": _read_claim,
+    "answer": _read_answer,
+}
+
+
+def _required(fields: _Fields, name: str) -> str:
+    if fields.get(name) is None:
+        raise ValueError(f"{fields['type']} requires {name!r}")
+    return _optional(fields, name)
+
+
+def _optional(fields: _Fields, name: str) -> str:
+    text = fields.get(name)
+    if text is not None and not isinstance(text, str):
+        raise ValueError(f"{name!r} must be a string, not {text!r:.80}")
+    return text or ""
+
+
+def _value(fields: _Fields) -> Any:
+    value = fields.get("value")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"'value' must be a finite number, not {value}")
+    return value
+
+
+def _object(fields: _Fields, name: str) -> dict[str, Any]:
+    value = fields.get(name)
+    value = None if isinstance(value, str) and not value.strip() else _unwrap(value, name)
+    if value is not None and not isinstance(value, dict):
+        raise ValueError(f"{name!r} must be an object that maps parameters to values, not {value!r:.80}")
+    return value or {}
+
+
+def _follows_from(fields: _Fields) -> tuple[str, ...]:
+    keys = fields.get("follows_from")
+    if isinstance(keys, str) and keys.lstrip().startswith(("[", '"')):
+        keys = _unwrap(keys, "follows_from")
+    if keys is None or keys == "":
+        return ()
+    if isinstance(keys, str):
+        return (keys,)
+    if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+        raise ValueError(f"'follows_from' must be a list of keys, not {keys!r:.80}")
+    return tuple(keys)
+
+
+def _confidence(fields: _Fields) -> float | None:
+    given = number = fields.get("confidence")
+    if given is None:
+        return None
+    if isinstance(given, str):
+        text = given.strip()
+        try:
+            number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        except ValueError:
+            number = None
+    if isinstance(number, bool) or not isinstance(number, (int, float)) or not 0 <= number <= 1:
+        raise ValueError(f"'confidence' must be a number between 0 and 1, not {given!r:.80}")
+    return float(number)

@@ -1,0 +1,5 @@
+"""What a model is shown of a belief base."""
+
+from .selection import Projection, Projector
+
+__all__ = ["Projection", "Projector"]
