@@ -1,0 +1,312 @@
+"""Stores: a tracecore log that holds decisions and searches."""
+
+from __future__ import annotations
+
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from tracecore import Mismatch, Problem, backend_of, open_log, replay_report
+from tracecore.log import Anchor, Progress
+
+from ..outputs import MISSING
+from ..response import Response
+from ..wording import error_text
+from .query import Query, decision_tags, epoch, winner_tags
+from .stored import ASK, SEARCH, Stored, decision_body, search_body
+
+_Store = TypeVar("_Store", bound="TraceStorage")
+_Tell = Callable[[Problem], object]
+_PROGRESS_STEP = 100
+_FAILURE_KEYS = ("mismatches", "models", "catalog", "kinds", "summary")
+
+
+class DamagedRecordWarning(UserWarning):
+    """A record that was read is not as it was written."""
+
+
+class TraceStorage:
+    """Decisions in a hash-chained log that threads and processes may share.
+
+    `system` restores the types of stored values, and `clock` gives the time of each record.
+    The filters of several methods are those of `query`.
+    """
+
+    _backend: str | None = None
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        system: Any = None,
+        clock: Callable[[], Any] | None = None,
+        *,
+        create: bool = True,
+    ) -> None:
+        self.log = open_log(path, create=create, backend=self._backend)
+        self.system, self.clock = system, clock or time.time
+
+    @property
+    def location(self) -> str:
+        """The path or URL, without any password."""
+        return self.log.location
+
+    @property
+    def set_aside(self) -> int:
+        """How many half-written records, left by crashes, this object has moved out of the log."""
+        return self.log.set_aside
+
+    def save(self, response: Response, meta: Any = None) -> str:
+        """Store a decision, which is on disk when this returns. Gives its id, and sets `stored_id`."""
+        return self.save_many([response], meta)[0]
+
+    def save_many(self, responses: Iterable[Response], meta: Any = None) -> list[str]:
+        """Store all of these decisions or none, waiting for the disk only once."""
+        responses = list(responses)  # a generator may be asking, which must not happen under the lock
+        with self.log.transaction() as transaction:
+            for response in responses:
+                body = decision_body(response, meta)
+                transaction.append(ASK, body, tags=decision_tags(body), time=self._now())
+        ids = [entry.id for entry in transaction.entries]
+        for response, stored_id in zip(responses, ids, strict=True):
+            response.stored_id = stored_id
+        return ids
+
+    def save_search(self, run: dict[str, Any]) -> str:
+        """Store the `to_dict()` of a SearchRun as a record of kind "search"."""
+        tags = winner_tags(run.get("response"))
+        return self.log.append(SEARCH, search_body(run), tags=tags, time=self._now()).id
+
+    def erase(self, id: str, reason: str = "") -> list[str]:
+        """Erase a record's content, and that of any search that it won. Gives the ids newly erased."""
+        with self.log.transaction() as transaction:
+            found = [self.log.find(id)]
+            if found[0].kind == ASK and (tags := winner_tags(Stored(found[0])._response_data())):
+                found += self.log.entries(kind=SEARCH, tags=tags)
+            erased = transaction.erase((entry.seq for entry in found), reason, time=self._now())
+        return [entry.id for entry in found if entry.seq in erased]
+
+    def get(self, id: str, system: Any = None) -> Response:
+        """The decision with this id; `KeyError` if there is none."""
+        return self._find(id).response(system)
+
+    def record(self, id: str) -> dict[str, Any]:
+        """The record with this id as JSON data; `KeyError` if there is none."""
+        return self._find(id).data
+
+    def last(self) -> Stored | None:
+        """The newest decision, read from the end of the log."""
+        return next(self.iter(reverse=True), None)
+
+    def iter(
+        self,
+        kind: str | None = ASK,
+        *,
+        reverse: bool = False,
+        progress: Progress | None = None,
+        **filters: Any,
+    ) -> Iterator[Stored]:
+        """Stream the records of one kind (None: of all) that match the filters and are not erased."""
+        return self._scan(kind, Query(**filters), self._warn, progress, reverse)
+
+    def query(
+        self,
+        question: str | None = None,
+        answer: Any = MISSING,
+        status: str | None = None,
+        safeguard: str | None = None,
+        model: str | None = None,
+        since: Any = None,
+        until: Any = None,
+        catalog_fp: str | None = None,
+    ) -> list[Stored]:
+        """The decisions that match every filter given.
+
+        `answer=None` finds abstentions and `True` finds "yes". `model` is an id, type or fingerprint.
+        `since <= time < until`, each an epoch, date, datetime or ISO text; without a zone it is local.
+        """
+        query = Query(question, answer, status, safeguard, model, since, until, catalog_fp)
+        return list(self._scan(ASK, query, self._warn, None))
+
+    def head(self) -> dict[str, Any]:
+        """`{"count", "hash"}` of the whole log. Keep it elsewhere, as an anchor for `verify`."""
+        return self.log.head()._asdict()
+
+    def verify(self, anchor: Anchor | None = None, *, progress: Progress | None = None) -> dict[str, Any]:
+        """Check the whole log: `{"ok", "count", "head", "legacy", "problems": [(seq, id, reason)]}`."""
+        return {**self.log.verify(anchor, progress=progress), "legacy": 0}
+
+    def replay_all(
+        self, system: Any, trust_models: bool = False, *, progress: Progress | None = None, **filters: Any
+    ) -> list[dict[str, Any]]:
+        """Replay each decision that matches the filters, and list those that fail or are damaged."""
+        failures: dict[tuple[int, str], dict[str, Any]] = {}
+
+        def note(seq: int, id: str, time: float | None, report: dict[str, Any]) -> None:
+            report = {"models": [], "catalog": "unrecorded", **report}
+            failures[seq, id] = {"id": id, "seq": seq, "time": time, **{k: report[k] for k in _FAILURE_KEYS}}
+
+        def note_damage(problem: Problem) -> None:
+            note(problem.seq, problem.id, None, replay_report(0, [_as_mismatch(problem.reason)]))
+
+        for stored in self._scan(ASK, Query(**filters), note_damage, progress):
+            if not (report := _replay(stored, system, trust_models))["ok"]:
+                note(stored.seq, stored.id, stored.time, report)
+        return [failures[key] for key in sorted(failures)]
+
+    def report(
+        self,
+        since: Any = None,
+        until: Any = None,
+        question: str | None = None,
+        format: str = "md",
+        examples: int = 3,
+        *,
+        progress: Progress | None = None,
+        **filters: Any,
+    ) -> Any:
+        """Counts by answer, status and safeguard, with example ids: as "md" or "html" text, or as "data"."""
+        from ..report import render
+        from .summary import Summary
+
+        if format not in ("md", "html", "data"):
+            raise ValueError(f'format must be "md", "html" or "data", not {format!r}')
+        filters = {"since": since, "until": until, "question": question, **filters}
+        summary, damage = Summary(question, examples), list[Problem]()
+        for stored in self._scan(ASK, Query(**filters), damage.append, progress):
+            if stored.problem is None:
+                summary.add(stored)
+        shown = {name: str(value) for name, value in filters.items() if value is not None or name == "answer"}
+        data = {"kind": "period", "store": self.location, "filters": shown, "damaged": len(damage)}
+        data.update(summary.to_dict())
+        return data if format == "data" else render(data, format)
+
+    def close(self) -> None:
+        """Let go of any database connections."""
+        self.log.close()
+
+    def __enter__(self: _Store) -> _Store:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Stored]:
+        return self.iter()
+
+    def __len__(self) -> int:
+        return self.log.count(ASK)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.location!r})"
+
+    def _now(self) -> float:
+        return epoch(self.clock(), "the clock's time")
+
+    def _warn(self, problem: Problem) -> None:
+        message = f"{self.location} is damaged at record {problem.seq}: {problem.reason}; verify the store"
+        warnings.warn(message, DamagedRecordWarning, stacklevel=2)
+
+    def _find(self, id: str) -> Stored:
+        problems: list[Problem] = []
+        entry = self.log.find(str(id), on_damage=problems.append)
+        for problem in problems:
+            self._warn(problem)
+        return Stored(entry, self.system, problems[0].reason if problems else None)
+
+    def _scan(
+        self, kind: str | None, query: Query, tell: _Tell, progress: Progress | None, reverse: bool = False
+    ) -> Iterator[Stored]:
+        reasons: dict[str, str] = {}
+
+        def on_damage(problem: Problem) -> None:
+            reasons[problem.id] = problem.reason
+            tell(problem)
+
+        total = self.log.head().count if progress else 0
+        entries = self.log.entries(
+            kind=kind,
+            tags=query.tags,
+            since=query.since,
+            until=query.until,
+            reverse=reverse,
+            on_damage=on_damage,
+        )
+        for number, entry in enumerate(entries):
+            if progress and number % _PROGRESS_STEP == 0:
+                progress(total - entry.seq - 1 if reverse else entry.seq, total)
+            stored = Stored(entry, self.system, reasons.pop(entry.id, None))
+            if entry.body is not None and _wanted(stored, query):
+                yield stored
+        if progress:
+            progress(total, total)
+
+
+class JSONLStorage(TraceStorage):
+    """A store in a file of JSON lines, with its head in `<path>.head`."""
+
+    _backend = "jsonl"
+
+
+class SQLiteStorage(TraceStorage):
+    """A store in a SQLite file, whose queries use indexes."""
+
+    _backend = "sqlite"
+
+
+class PostgresStorage(TraceStorage):
+    """A store in a PostgreSQL database, for writers on several machines. It needs psycopg."""
+
+    _backend = "postgres"
+
+
+def open_storage(
+    where: TraceStorage | str | os.PathLike[str],
+    system: Any = None,
+    *,
+    clock: Callable[[], Any] | None = None,
+    create: bool = True,
+) -> TraceStorage:
+    """The store at a path or URL; a store is passed through, and takes `system` if it has none.
+
+    `.db`, `.sqlite`, `.sqlite3` and `sqlite://` are SQLite, `postgresql://` is PostgreSQL, and any other
+    path is JSON lines. With `create=False`, a store that does not exist raises `tracecore.LogNotFound`.
+    """
+    if isinstance(where, TraceStorage):
+        where.system = system if where.system is None else where.system
+        return where
+    if not isinstance(where, str | os.PathLike):
+        raise TypeError(f"storage must be a path, a database URL or a store, not {type(where).__name__}")
+    classes = {cls._backend: cls for cls in (JSONLStorage, SQLiteStorage, PostgresStorage)}
+    return classes[backend_of(where)](where, system, clock, create=create)
+
+
+def _wanted(stored: Stored, query: Query) -> bool:
+    try:
+        if stored.problem:
+            stored.answers  # noqa: B018  # one edited beyond reading has been told of, and is left out
+        return not query.tags or query.matches(stored._body)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        if stored.problem:
+            return False
+        raise
+
+
+def _as_mismatch(reason: str) -> Mismatch:
+    return Mismatch(0, "record", reason, "integrity")
+
+
+def _replay(stored: Stored, system: Any, trust_models: bool) -> dict[str, Any]:
+    try:
+        response = stored.response(system)
+    except (ValueError, KeyError) as error:
+        report = replay_report(0, [Mismatch(0, "record", error_text(error), "error")])
+    else:
+        report = response.trace.replay(system, response.flow, trust_models)
+    if stored.problem:
+        return {**report, **replay_report(0, [*report["mismatches"], _as_mismatch(stored.problem)])}
+    return report
