@@ -21,9 +21,12 @@ from .errors import (
     VerificationError,
 )
 from .justification import Justification, JustificationKind
+from .kernel import BeliefBase
+from .ledger import Outcome, SourceRecord, TrustLedger
 from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel
 from .projector import Projection, Projector
 from .proof import Proof, ProofDiff, ProofStep
+from .resolvers import AskHuman, PreferHigherConfidence, PreferNewest, PreferSource, Resolver
 from .rules import Rule, rule
 from .source import Source, SourceKind
 from .tools import Tool, tool
@@ -36,7 +39,9 @@ __all__ = [
     "SYSTEM_PROMPT",
     "Answer",
     "AnthropicModel",
+    "AskHuman",
     "Belief",
+    "BeliefBase",
     "CallableModel",
     "Change",
     "ChangeKind",
@@ -61,8 +66,12 @@ __all__ = [
     "ModelRefusalError",
     "NotBelievedError",
     "OpenAIModel",
+    "Outcome",
     "ParsedResponse",
     "Pending",
+    "PreferHigherConfidence",
+    "PreferNewest",
+    "PreferSource",
     "Projection",
     "Projector",
     "Proof",
@@ -72,15 +81,18 @@ __all__ = [
     "ReadOnlyError",
     "Rederivation",
     "Resolution",
+    "Resolver",
     "Rule",
     "RuleError",
     "ScriptedModel",
     "Severity",
     "Source",
     "SourceKind",
+    "SourceRecord",
     "Status",
     "Tool",
     "ToolCall",
+    "TrustLedger",
     "TrustPolicy",
     "UnknownBeliefError",
     "UnresolvedConflictError",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .belief import Belief, check_key
+from .belief import Belief, check_key, values_equal
 from .records import TextEnum, as_keys
 
 if TYPE_CHECKING:
@@ -73,6 +73,17 @@ class Conflict:
         if not found:
             raise ValueError(f"{name!r} is not part of {self.id}, whose sides are {', '.join(self.refs)}")
         return found[0]
+
+    def all_but(self, *kept: str) -> tuple[str, ...]:
+        """The refs to retract in order to keep these. A side with the same value as a kept one stays too."""
+        staying = [belief for belief in self.beliefs if belief.ref in kept]
+        return tuple(
+            belief.ref
+            for belief in self.beliefs
+            if not any(
+                belief.key == other.key and values_equal(belief.value, other.value) for other in staying
+            )
+        )
 
     def __hash__(self) -> int:
         return hash((self.id, self.beliefs))

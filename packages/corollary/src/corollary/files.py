@@ -115,15 +115,15 @@ def read_json(path: PathLike) -> Any:
     return parse_json(Path(path).read_bytes())
 
 
-def write_atomically(path: PathLike, chunks: Iterable[str]) -> None:
+def write_atomically(path: PathLike, content: bytes) -> None:
     """Replace the file at `path`. Whatever interrupts this, the file is whole: the old one or the new."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("x", encoding="utf-8", newline="\n") as file:
+        with draft.open("xb") as file:
             with suppress(FileNotFoundError):
                 draft.chmod(target.stat().st_mode)
-            file.writelines(chunks)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from .files import Convert
-from .records import TextEnum, builder, parse_time, seconds_between, texts, typed, utc_now
+from .records import TextEnum, builder, check_duration, parse_time, seconds_between, texts, typed, utc_now
 from .source import Source
 from .values import detach
 
@@ -95,8 +95,6 @@ class Justification:
         """Undo `to_dict`."""
         rule, formula = data.get("rule"), data.get("formula")
         until, half_life = data.get("valid_until"), data.get("half_life")
-        if half_life is not None and not half_life > 0:
-            raise ValueError(f"half_life must be positive, got {half_life!r}")
         return cls(
             typed(data["id"], str, "id"),
             typed(data["conclusion"], str, "conclusion"),
@@ -109,7 +107,7 @@ class Justification:
             None if formula is None else typed(formula, str, "formula"),
             data.get("confidence", 1.0) + 0.0,
             None if until is None else parse_time(until),
-            None if half_life is None else timedelta(seconds=half_life),
+            None if half_life is None else check_duration(timedelta(seconds=half_life), "half_life"),
             typed(data.get("note", ""), str, "note"),
             parse_time(data["created_at"]),
         )

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import fields, make_dataclass
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from enum import Enum
 from functools import partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_NAIVE_EPOCH = datetime(1970, 1, 1)
+_EPOCH = _NAIVE_EPOCH.replace(tzinfo=timezone.utc)
 
 utc_now: Callable[[], datetime] = partial(datetime.now, timezone.utc)
 
@@ -18,7 +21,7 @@ class TextEnum(str, Enum):
     """An enum that prints as its value."""
 
     __str__ = str.__str__
-    __format__ = str.__format__
+    __format__ = str.__format__  # type: ignore[assignment]
     __hash__ = str.__hash__
 
 
@@ -53,9 +56,21 @@ def check_fraction(value: float, name: str = "confidence") -> float:
     raise ValueError(f"{name} must be a number between 0 and 1, got {value!r}")
 
 
+def check_duration(value: timedelta, name: str) -> timedelta:
+    """`value`, if it is a positive length of time."""
+    if typed(value, timedelta, name) <= timedelta(0):
+        raise ValueError(f"{name} must be positive, got {value}")
+    return value
+
+
 def parse_time(text: str) -> datetime:
     """Read an ISO 8601 time, also with the `Z` that Python 3.10 does not know."""
     return datetime.fromisoformat(text[:-1] + "+00:00" if text.endswith("Z") else text)
+
+
+def instant(moment: datetime) -> timedelta:
+    """The time since 1970, which orders any two moments whatever their zones. A naive time counts as UTC."""
+    return moment - (_NAIVE_EPOCH if moment.tzinfo is None else _EPOCH)
 
 
 def comparable(moment: datetime, other: datetime) -> datetime:
@@ -69,11 +84,11 @@ def comparable(moment: datetime, other: datetime) -> datetime:
 
 def seconds_between(start: datetime, end: datetime) -> float:
     """The seconds from `start` to `end`, either of which may be naive."""
-    return (end - comparable(start, end)).total_seconds()
+    return (instant(end) - instant(start)).total_seconds()
 
 
 def typed(value: Any, kind: type[T], name: str) -> T:
-    """A field read from a file, if it has the right type."""
+    """`value`, if it has the right type."""
     if not isinstance(value, kind):
         raise TypeError(f"{name} must be of type {kind.__name__}, not {type(value).__name__}")
     return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 from .files import Convert
@@ -83,10 +84,9 @@ class Source:
             return text
         if not isinstance(text, str) or ":" not in text:
             raise ValueError(f"a source is written 'kind:name', such as 'tool:search'; got {text!r}")
-        kind, _, name = text.partition(":")
-        return cls(kind.strip().lower(), name.strip())  # type: ignore[arg-type]
+        return _parse(text)
 
-    @property
+    @cached_property
     def id(self) -> str:
         """`kind:name`: how the ledger and the trust policy know this source."""
         return self.kind + ":" + self.name
@@ -123,7 +123,9 @@ class Source:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], read: Convert = detach) -> Source:
         """Undo `to_dict`."""
-        detail = typed(read(data.get("detail", {})), dict, "a source's detail")
+        if data.get("detail", {}) == {}:
+            return _plain(data["kind"], data["name"])
+        detail = typed(read(data["detail"]), dict, "a source's detail")
         for name, kind in (("args", dict), ("quote", str), ("origin", str)):
             if detail.get(name) is not None:
                 typed(detail[name], kind, f"a source's {name}")
@@ -133,6 +135,18 @@ class Source:
         if args := self.detail.get("args"):
             return f"{self.id}({', '.join(f'{name}={value!r}' for name, value in args.items())})"
         return self.id
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> Source:
+    kind, _, name = text.partition(":")
+    return _plain(kind.strip().lower(), name.strip())
+
+
+@lru_cache(maxsize=1024)
+def _plain(kind: Any, name: str) -> Source:
+    """A source without detail. A base names a few of them very often, so they are shared."""
+    return Source(kind, name)
 
 
 def _given(**detail: Any) -> dict[str, Any]:

@@ -1,0 +1,241 @@
+"""`BeliefBase`: how one is made, stored, and changed in blocks."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, TypeVar
+
+from tracecore import Log, open_log
+
+from ..belief import Belief
+from ..conflict import Constraint
+from ..errors import CorollaryError
+from ..files import PathLike, check_header, read_json, reading, value_reader, write_atomically
+from ..ledger import TrustLedger
+from ..records import texts, typed, utc_now
+from ..trust import TrustPolicy
+from . import erasure, snapshot
+from .events import Erase
+from .journal import Journal
+from .operations import Operations
+from .registry import RuleLike
+from .replay import replay
+from .state import State
+
+Self = TypeVar("Self", bound="BeliefBase")
+Clock = Callable[[], datetime]
+
+
+class BeliefBase(Operations):
+    """Beliefs, each with the reasons for it. When a reason goes, so does all that rested on it.
+
+    `clock` gives the time (default: UTC now). Pass one `ledger` to several bases to let them learn
+    about sources together. A base may be shared between threads, and a call that raises changes nothing.
+    """
+
+    def __init__(
+        self,
+        *,
+        trust: TrustPolicy | None = None,
+        clock: Clock | None = None,
+        rules: Iterable[RuleLike] = (),
+        constraints: Iterable[Constraint] = (),
+        ledger: TrustLedger | None = None,
+    ) -> None:
+        if ledger is not None and ledger._keeper:
+            raise ValueError("this ledger belongs to a durable base, and cannot be shared")
+        super().__init__(State(trust or TrustPolicy(), ledger or TrustLedger(), clock or utc_now))
+        self._own_ledger = ledger is None
+        self._journal: Journal | None = None
+        for rule in rules:
+            self.register_rule(rule)
+        for constraint in constraints:
+            self.add_constraint(constraint)
+
+    @contextmanager
+    def batch(self: Self) -> Iterator[Self]:
+        """A block whose changes all happen or, if it raises, none. Other threads and writers wait for it."""
+        with self._change:
+            yield self
+
+    @contextmanager
+    def what_if(self: Self) -> Iterator[Self]:
+        """A block in which to try changes: afterwards the base, its ledger and its history are as before.
+
+        The trial is this same base, so it costs only what is changed. Other threads wait for it.
+        """
+        with self._change.trial():
+            yield self
+
+    def to_dict(self) -> dict[str, Any]:
+        """A JSON-ready snapshot. Rules, constraints, the policy, the clock and a shared ledger are not in it."""
+        with self._lock:
+            return snapshot.to_dict(self._state, self._own_ledger)
+
+    def save(self, path: PathLike) -> None:
+        """Write a snapshot to a JSON file. If that is interrupted, the file stays as it was."""
+        write_atomically(path, snapshot.to_json(self.to_dict()))
+
+    @classmethod
+    def from_dict(
+        cls: type[Self],
+        data: Mapping[str, Any],
+        *,
+        rules: Iterable[RuleLike] = (),
+        constraints: Iterable[Constraint] = (),
+        trust: TrustPolicy | None = None,
+        clock: Clock | None = None,
+        ledger: TrustLedger | None = None,
+        types: Iterable[type] = (),
+    ) -> Self:
+        """The base in a snapshot, labelled as of `clock`. `ledger` takes the place of the saved one.
+
+        Enums, dataclasses and pydantic models come back as such only if they are in `types`.
+        """
+        version = check_header(data, snapshot.FORMAT, snapshot.TAGGED_VERSION)
+        saved = None if ledger or data.get("ledger") is None else TrustLedger.from_dict(data["ledger"])
+        base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger or saved)
+        base._own_ledger = ledger is None
+        now, read = base.now(), value_reader(version == snapshot.TAGGED_VERSION, types)
+        with reading():
+            snapshot.fill(base._state, data, read, lambda record: record.expired(now), version)
+            had = texts(data.get("constraints", ()), "constraints")
+        base._warn_of_missing_code(had)
+        return base
+
+    @classmethod
+    def load(cls: type[Self], path: PathLike, **kwargs: Any) -> Self:
+        """The base in a file that `save` wrote. Other arguments are those of `from_dict`."""
+        return cls.from_dict(read_json(path), **kwargs)
+
+    @classmethod
+    def open(
+        cls: type[Self],
+        path_or_url: PathLike,
+        *,
+        rules: Iterable[RuleLike] = (),
+        constraints: Iterable[Constraint] = (),
+        trust: TrustPolicy | None = None,
+        clock: Clock | None = None,
+        ledger: TrustLedger | None = None,
+        types: Iterable[type] = (),
+        create: bool = True,
+    ) -> Self:
+        """A durable base: each call that returns is in a hash-chained log, which processes may share.
+
+        A database URL or a `.db`, `.sqlite` or `.sqlite3` path is SQL; any other path is a JSONL file.
+        Opening runs no rule, tool or model. A `ledger` must be new: it is filled from the log.
+        Use the base as a context manager, or `close` it.
+        """
+        if ledger is not None and ledger.sources():
+            raise ValueError("a durable base fills its ledger from the log, so pass a new, empty one")
+        base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger)
+        journal = Journal(open_log(path_or_url, create=create), base._change, tuple(types))
+        try:
+            journal.attach()
+        except BaseException:
+            journal.log.close()
+            raise
+        base._journal, base._own_ledger = journal, True
+        base._warn_of_missing_code()
+        return base
+
+    @property
+    def log(self) -> Log | None:
+        """The log of a durable base, for its `verify()` and `head()`; `None` for a base in memory."""
+        return self._journal.log if self._journal else None
+
+    def sync(self) -> int:
+        """Take in what other processes wrote, and return the number of their calls. Writing does this too."""
+        with self._change.local():
+            return (
+                self._journal.catch_up()
+                if self._change.store and self._journal and not self._change.open
+                else 0
+            )
+
+    def as_of(self, when: datetime) -> BeliefBase:
+        """A durable base as it stood at `when`: read-only, and with its clock stopped there."""
+        typed(when, datetime, "when")
+        if self._journal is None:
+            raise CorollaryError("only a durable base knows its past; make one with BeliefBase.open")
+        with self._lock:
+            ledger = self.ledger._copy()
+            ledger.reset()
+            constraints = self._state.constraints.by_name.values()
+            past = BeliefBase(
+                trust=self.trust,
+                clock=lambda: when,
+                rules=self.rules.values(),
+                constraints=constraints,
+                ledger=ledger,
+            )
+        Journal(self._journal.log, past._change, self._journal.types).catch_up(until=when)
+        past.refresh()
+        past.changes()
+        past._own_ledger = True
+        past._state.read_only = f"this is the base as of {when.isoformat()}, which cannot be changed"
+        return past
+
+    def replay(self) -> dict[str, Any]:
+        """Run every recorded rule and formula again, and verify the log if there is one.
+
+        Returns `{"ok", "steps", "mismatches"}`, each mismatch a `(step, ref, reason)` with a `kind`.
+        """
+        with self._lock:
+            return replay(self._state, self.log)
+
+    def erase(self, key: str) -> list[Belief]:
+        """Remove for good the content of a key and of all derived from it, from memory and from the log.
+
+        Values, claims, quotes, tool arguments, metadata, formulas, notes and reasons go. Keys, source
+        names, times and the shape of the graph stay, and so do documents. Returns the emptied revisions.
+        """
+        return self._erase(lambda now: erasure.of_key(self._state, now, key))
+
+    def erase_document(self, name: str) -> None:
+        """Remove for good every text that a document has had. Quotes from it go with their keys, in `erase`."""
+        self._erase(lambda now: erasure.of_document(self._state, now, name))
+
+    def close(self) -> None:
+        """Let go of a durable base's log. It can still be read, but no longer changed."""
+        with self._lock:
+            if self._journal:
+                if self._change.open:
+                    raise CorollaryError("a base cannot be closed inside batch or what_if")
+                self._change.store = None
+                self._state.read_only = "this base is closed; open it again to change it"
+                self._journal.log.close()
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _erase(self, plan: Callable[[datetime], Erase]) -> list[Belief]:
+        with self._lock:
+            if self._change.open:
+                raise CorollaryError("an erasure cannot be undone, so it cannot be part of batch or what_if")
+            with self._change as now:
+                event = plan(now)
+                self._state.apply(event)
+            erasure.scrub(self._state, event)
+            with self._change:
+                pass  # gives a durable base the chance to replace the checkpoints that it lost
+            return [self._graph.nodes[ref].belief for ref in event.refs]
+
+    def _warn_of_missing_code(self, constraints: Iterable[str] = ()) -> None:
+        lacking = {
+            "rules": self._state.rules.missing(),
+            "constraints": [name for name in constraints if name not in self._state.constraints.by_name],
+        }
+        for kind, names in lacking.items():
+            if names:
+                message = (
+                    f"this base was stored with {kind} that were not passed in {kind}=: {', '.join(names)}"
+                )
+                warnings.warn(message, UserWarning, stacklevel=3)

@@ -1,0 +1,304 @@
+"""The half of `BeliefBase` that changes beliefs. A call that raises changes nothing."""
+
+# `self.assert_` is not the unittest method that this rule would rename.
+# ruff: noqa: UP005
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from ..belief import Belief, check_key, parse_ref
+from ..changes import Change, Propagation
+from ..conflict import Conflict, Constraint, Resolution
+from ..errors import RuleError
+from ..justification import JustificationKind
+from ..ledger import Outcome
+from ..records import as_keys, check_fraction, typed
+from ..rules import Rule
+from ..source import Source
+from . import conclusions, conflicts, premises, withdrawal
+from .conclusions import Step, antecedent, key_list
+from .conflicts import Sides
+from .events import PutDocument, Record
+from .graph import Node
+from .queries import Queries
+from .rederive import Rederiver, Repair
+from .registry import RuleLike
+
+Keys = str | Iterable[str]
+
+
+class Operations(Queries):
+    """Asserting, concluding, retracting, repairing and resolving."""
+
+    def assert_(
+        self,
+        key: str,
+        value: Any,
+        *,
+        source: Source | str = "human:user",
+        claim: str = "",
+        confidence: float | None = None,
+        valid_until: datetime | None = None,
+        ttl: timedelta | None = None,
+        half_life: timedelta | None = None,
+        origin: str | None = None,
+        supersede: bool = False,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Belief:
+        """Record that `source` says `key` has `value`, and return the revision that holds it.
+
+        A value that is already believed gains support. Another value makes a new revision, which
+        conflicts with the old one unless `supersede` retracts that. `confidence` defaults to the
+        policy's prior for the source. The evidence expires at `valid_until`, or else after `ttl`,
+        and loses half its worth each `half_life`. Sources with one `origin` do not corroborate
+        each other.
+        """
+        check_key(key)
+        source = Source.parse(source)
+        if origin is not None:
+            source = source.with_origin(typed(origin, str, "origin"))
+        with self._change as now:
+            until = premises.deadline(now, valid_until, ttl)
+            return premises.assert_premise(
+                self._state, now, key, value, source, _text(claim, "claim"), confidence, until, half_life,
+                supersede, metadata,
+            )  # fmt: skip
+
+    def assume(self, key: str, value: Any, *, by: str = "user", **kwargs: Any) -> Belief:
+        """Assert something that `by` only takes for granted. Other arguments are those of `assert_`."""
+        return self.assert_(key, value, source=Source.assumption(by), **kwargs)
+
+    def add_document(self, name: str, text: str) -> None:
+        """Register a text to cite. Any earlier one is replaced unchecked; see `replace_document`."""
+        Source.document(name)
+        with self._change:
+            if self._state.documents.get(name) != typed(text, str, "a document"):
+                self._state.apply(PutDocument(name, text))
+
+    def replace_document(self, name: str, text: str) -> list[Belief]:
+        """Change a document's text, and withdraw each citation that the new text does not bear out.
+
+        Returns the beliefs that went `OUT`, those that followed from the citations included.
+        """
+        with self._change as now:
+            return _beliefs(
+                withdrawal.replace_document(self._state, now, name, typed(text, str, "a document"))
+            )
+
+    def cite(
+        self,
+        key: str,
+        value: Any,
+        *,
+        document: str,
+        quote: str,
+        claim: str = "",
+        confidence: float | None = None,
+        check_value: bool = True,
+        **kwargs: Any,
+    ) -> Belief:
+        """Assert what a document says. The quote must be in it and, with `check_value`, state the value."""
+        check_key(key)
+        with self._change:
+            premises.check_citation(self._state, document, typed(quote, str, "quote"), value, check_value)
+            source = Source.document(document, quote)
+            return self.assert_(key, value, source=source, claim=claim, confidence=confidence, **kwargs)
+
+    def register_rule(self, rule: RuleLike, *, replace: bool = False) -> Rule:
+        """Make a rule or function known by name. `replace` lets it take the name of another."""
+        with self._change.local():
+            return self._state.rules.register(rule, replace)
+
+    def derive(
+        self,
+        key: str,
+        rule: RuleLike | str,
+        *inputs: str,
+        unless: Keys = (),
+        claim: str = "",
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Belief:
+        """Believe `rule(*values of inputs)` for as long as the inputs are `IN` and no `unless` key is."""
+        check_key(key)
+        state, graph = self._state, self._graph
+        with self._change as now:
+            if state.expiries:
+                state.refresh(now)
+            found = state.rules.find(rule)
+            ants = [antecedent(graph, name) for name in inputs]
+            step = conclusions.rule_step(state, found, ants, key_list(unless) if unless else ())
+            try:
+                value = conclusions.run_rule(found, ants)
+            except Exception as error:
+                raise RuleError(f"rule {found.name!r} failed on {key!r}: {error!r}") from error
+            return conclusions.conclude(state, now, key, value, step, _text(claim, "claim"), metadata)
+
+    def justify(
+        self,
+        key: str,
+        value: Any,
+        *,
+        antecedents: Keys,
+        source: Source | str,
+        claim: str = "",
+        formula: str | None = None,
+        confidence: float | None = None,
+        unless: Keys = (),
+        inputs: Keys | None = None,
+        note: str = "",
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Belief:
+        """Record that `source` concluded `value` from `antecedents`, with certainty `confidence`.
+
+        A `formula` over the antecedents must give the value. `inputs` are the keys to show a
+        re-deriver later; they default to those of the antecedents.
+        """
+        check_key(key)
+        certainty = 1.0 if confidence is None else check_fraction(confidence)
+        with self._change as now:
+            self._state.refresh(now)
+            ants = list(dict.fromkeys(antecedent(self._graph, name) for name in as_keys(antecedents)))
+            if formula is not None:
+                conclusions.check_formula(formula, ants, value)
+            recipe = [ant.ref for ant in ants] if inputs is None else as_keys(inputs)
+            step = Step(
+                JustificationKind.MODEL, Source.parse(source), ants, key_list(parse_ref(n)[0] for n in recipe),
+                key_list(unless), certainty, None, formula, _text(note, "note"),
+            )  # fmt: skip
+            return conclusions.conclude(self._state, now, key, value, step, _text(claim, "claim"), metadata)
+
+    def retract(self, key_or_ref: str, *, reason: str = "", fault: str = "none") -> list[Belief]:
+        """Retract one ref, or every `IN` revision of a key, and return what was retracted.
+
+        All that rested on it goes `OUT`. `fault="source"` also counts against its sources in the ledger.
+        """
+        blame = withdrawal.blames(fault)
+        with self._change as now:
+            return _beliefs(withdrawal.retract(self._state, now, key_or_ref, _text(reason, "reason"), blame))
+
+    def retract_source(self, source: Source | str, *, reason: str = "", fault: str = "none") -> list[Belief]:
+        """Withdraw all that a source said, in any call or quote. What has other support stays `IN`.
+
+        Returns the beliefs that went `OUT`, those that followed from the source's included.
+        """
+        blame, source = withdrawal.blames(fault), Source.parse(source)
+        with self._change as now:
+            return _beliefs(
+                withdrawal.retract_source(self._state, now, source, _text(reason, "reason"), blame)
+            )
+
+    def restore(self, key_or_ref: str) -> Belief:
+        """Undo the retraction of a ref, or of a key's latest retracted revision."""
+        with self._change as now:
+            return withdrawal.restore(self._state, now, key_or_ref).belief
+
+    def refresh(self) -> list[Belief]:
+        """Let evidence whose time is up expire, and return the premises that this took `OUT`."""
+        with self._change as now:
+            return _beliefs(self._state.refresh(now))
+
+    def propagate(
+        self,
+        *,
+        rederive: Rederiver | None = None,
+        include_kept: bool = False,
+        max_rounds: int = 100,
+        recompute_formulas: bool = False,
+    ) -> Propagation:
+        """Derive again what lost its support, and return the changes since they were last read.
+
+        Rules are run again. A conclusion from `justify` goes to `rederive`, unless it has a formula
+        and `recompute_formulas` is set. What cannot be repaired is listed as pending.
+        """
+        with self._change as now:
+            self._state.refresh(now)
+            repair = Repair(self._state, now, rederive, recompute_formulas)
+            pending = repair.run(max_rounds)
+            return Propagation(
+                self._state.read_changes(include_kept), pending, self.conflicts(), repair.rederived
+            )
+
+    def changes(self, *, include_kept: bool = False) -> list[Change]:
+        """The net changes of status since this or `propagate` was last called, causes first."""
+        with self._change.local():
+            return self._state.read_changes(include_kept)
+
+    def record_outcome(self, source: Source | str, correct: bool, *, reason: str = "") -> None:
+        """Tell the ledger that a source turned out right or wrong."""
+        with self._change as now:
+            self._state.apply(
+                Record(Source.parse(source).id, Outcome(now, bool(correct), _text(reason, "reason")))
+            )
+
+    def add_constraint(
+        self,
+        constraint_or_name: Constraint | str,
+        keys: Keys | None = None,
+        predicate: Callable[..., object] | None = None,
+        *,
+        description: str = "",
+    ) -> Constraint:
+        """Report a conflict whenever `predicate(*values of keys)` is false. A name in use is replaced.
+
+        The predicate runs again only when one of its keys changes, so it should read nothing else.
+        """
+        if isinstance(constraint_or_name, Constraint):
+            constraint = constraint_or_name
+        elif keys is None or predicate is None:
+            raise ValueError("pass a Constraint, or a name together with keys and a predicate")
+        else:
+            constraint = Constraint(constraint_or_name, as_keys(keys), predicate, description)
+        with self._change.local():
+            self._state.constraints.add(constraint)
+        return constraint
+
+    def resolve(
+        self,
+        conflict: Conflict,
+        *,
+        keep: Sides | None = None,
+        retract: Sides | None = None,
+        reason: str = "",
+        learn: bool = False,
+    ) -> Resolution:
+        """End a conflict by naming the sides to `keep` or those to `retract`: beliefs, refs or keys.
+
+        With `learn`, the ledger takes the decision as the truth about the sources on each side.
+        """
+        with self._change as now:
+            refs = conflicts.decide(self._state, conflict, keep, retract)
+            resolution = Resolution(conflict.id, refs, reason or conflicts.default_reason(conflict), learn)
+            conflicts.apply_resolution(self._state, now, conflict, resolution)
+            return resolution
+
+    def resolve_conflicts(
+        self, resolver: Callable[[Conflict, Any], Resolution | None], *, max_rounds: int = 10
+    ) -> list[Resolution]:
+        """Ask `resolver(conflict, kb)` about each conflict, until it ends no more. Returns what was applied."""
+        applied: list[Resolution] = []
+        with self._change:
+            for _ in range(max_rounds):
+                before = len(applied)
+                for conflict in self.conflicts():
+                    # An earlier resolution may have ended or changed this one; the next round will tell.
+                    resolution = resolver(conflict, self) if all(r in self for r in conflict.refs) else None
+                    if (
+                        resolution is not None
+                        and typed(resolution, Resolution, "a resolver's result").retract
+                    ):
+                        conflicts.apply_resolution(self._state, self.now(), conflict, resolution)
+                        applied.append(resolution)
+                if len(applied) == before:
+                    break
+        return applied
+
+
+def _text(text: str | None, name: str) -> str:
+    return typed(text, str, name) if text else ""
+
+
+def _beliefs(nodes: Iterable[Node]) -> list[Belief]:
+    return [node.belief for node in nodes]

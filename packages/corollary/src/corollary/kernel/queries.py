@@ -1,0 +1,240 @@
+"""The half of `BeliefBase` that only reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from types import MappingProxyType
+from typing import Any, TypeVar, overload
+
+from ..belief import Belief, Status
+from ..changes import Event
+from ..conflict import Conflict
+from ..justification import Justification
+from ..ledger import TrustLedger
+from ..proof import Proof
+from ..records import instant
+from ..rules import Rule
+from ..source import Source
+from ..support import walk
+from ..trust import TrustPolicy
+from . import wording
+from .conclusions import believed
+from .conflicts import conflicted_keys, open_conflicts
+from .graph import by_seq
+from .reader import Reader
+from .state import State
+from .transaction import Transaction
+
+T = TypeVar("T")
+
+
+class Queries:
+    """The questions that a base answers. A bare key means its newest `IN` revision, else its latest."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._graph = state.graph
+        self._change = Transaction(state)
+        self._lock = self._change.lock
+        self._reader = Reader(self._change)
+
+    def _reading(self) -> Reader:
+        return self._reader
+
+    @property
+    def trust(self) -> TrustPolicy:
+        """The trust policy. Confidences follow it at once when it is changed or replaced."""
+        return self._state.trust
+
+    @trust.setter
+    def trust(self, policy: TrustPolicy) -> None:
+        with self._change.local():
+            self._state.trail.append((setattr, self._state, "trust", self._state.trust))
+            self._state.trust = policy
+
+    @property
+    def ledger(self) -> TrustLedger:
+        """The ledger in which this base learns how reliable its sources are."""
+        with self._lock:
+            return self._state.ledger
+
+    @property
+    def rules(self) -> Mapping[str, Rule]:
+        """The registered rules, by name."""
+        return MappingProxyType(self._state.rules.by_name)
+
+    @property
+    def documents(self) -> Mapping[str, str]:
+        """A copy of the registered documents, by name."""
+        with self._lock:
+            return dict(self._state.documents)
+
+    @property
+    def history(self) -> list[Event]:
+        """Everything that was done to the base, oldest first. Cascades and expiries add nothing."""
+        with self._lock:
+            return list(map(wording.history_event, self._state.history))
+
+    def transcript(self) -> str:
+        """The history, one line for each event."""
+        return "\n".join(map(str, self.history))
+
+    def now(self) -> datetime:
+        """The time by the base's clock."""
+        return self._state.clock()
+
+    def status(self, key_or_ref: str) -> Status:
+        """`IN` or `OUT`. Evidence whose time is up counts until the next `refresh`."""
+        with self._lock:
+            return Status.IN if self._graph.find(key_or_ref).live else Status.OUT
+
+    def __getitem__(self, key: str) -> Belief:
+        with self._lock:
+            return believed(self._graph.key(key)).belief
+
+    def value(self, key: str) -> Any:
+        """The believed value of a key. Raises if the key is unknown, `OUT` or in a value conflict."""
+        return self[key].value
+
+    @overload
+    def get(self, key: str) -> Belief | None: ...
+    @overload
+    def get(self, key: str, default: T) -> Belief | T: ...
+    def get(self, key: str, default: Any = None) -> Any:
+        """The believed revision of a key, or `default` if there is none. Raises on a value conflict."""
+        with self._lock:
+            found = self._graph.keys.get(key)
+            return believed(found).belief if found and found.live else default
+
+    def __contains__(self, key_or_ref: object) -> bool:
+        if not isinstance(key_or_ref, str):
+            return False
+        with self._lock:
+            found = self._graph.keys.get(key_or_ref) or self._graph.nodes.get(key_or_ref)
+            return found is not None and bool(found.live)
+
+    def latest(self, key: str) -> Belief:
+        """The most recent revision of a key, believed or not."""
+        with self._lock:
+            return self._graph.key(key).revisions[-1].belief
+
+    def revisions(self, key: str) -> list[Belief]:
+        """Every revision of a key, oldest first."""
+        with self._lock:
+            return [node.belief for node in self._graph.key(key).revisions]
+
+    def keys(self, status: Status | None = Status.IN) -> list[str]:
+        """The keys that have a revision `IN`, those that have none (`OUT`), or all (`None`)."""
+        wanted = _labels(status)
+        with self._lock:
+            return [name for name, key in self._graph.keys.items() if bool(key.live) in wanted]
+
+    def beliefs(self, status: Status | None = Status.IN) -> list[Belief]:
+        """The revisions with this status (`None` for all), by the first creation of their key."""
+        wanted = _labels(status)
+        with self._lock:
+            return [node.belief for node in self._graph.in_order() if node.live in wanted]
+
+    def __iter__(self) -> Iterator[Belief]:
+        return iter(self.beliefs())
+
+    def __len__(self) -> int:
+        with self._lock:
+            return self._state.labels.live_count
+
+    def confidence(self, key_or_ref: str) -> float:
+        """How far to rely on a belief now, given the policy, the ledger and the age of its evidence."""
+        with self._lock:
+            return self._state.weigh(self.now()).of(self._graph.find(key_or_ref))
+
+    def reliability(self, source: Source | str) -> float:
+        """A source's prior in the trust policy, moved by its record in the ledger."""
+        with self._lock:
+            return self.ledger.reliability(source, self.trust.confidence_for(source), at=self.now())
+
+    def faded(self, threshold: float | None = None) -> list[Belief]:
+        """The believed premises with a half-life whose confidence is below `threshold` (default: the policy's)."""
+        with self._lock:
+            limit = self.trust.min_confidence if threshold is None else threshold
+            confidence = self._state.weigh(self.now()).of
+            return [
+                node.belief
+                for node in self._graph.in_order()
+                if node.live
+                and any(link.record.half_life for link in node.valid)
+                and confidence(node) < limit
+            ]
+
+    def stale(self) -> list[Belief]:
+        """The latest revisions that are `OUT` only because their evidence expired."""
+        with self._lock:
+            latest = (key.revisions[-1] for key in self._graph.keys.values())
+            return [
+                node.belief
+                for node in latest
+                if not node.live and node.retracted is None and all(link.off for link in node.links)
+            ]
+
+    def valid_until(self, key_or_ref: str) -> datetime | None:
+        """The earliest expiry of any evidence in a belief's support; `None` if there is none or it is `OUT`."""
+        with self._reader as reader:
+            node = self._graph.find(key_or_ref)
+            steps = walk([node.ref], reader.step).values() if node.live else ()
+            ends = (step.justification.valid_until for step in steps if step.justification)
+            return min(filter(None, ends), key=instant, default=None)
+
+    def support(self, key_or_ref: str) -> Justification | None:
+        """The newest valid justification that does not rest on the belief itself; `None` if it is `OUT`."""
+        with self._lock:
+            node = self._graph.find(key_or_ref)
+            return self._state.supports.of(node).record if node.live else None
+
+    def justifications(self, key_or_ref: str) -> list[Justification]:
+        """All the justifications of a revision, valid or not, oldest first."""
+        with self._lock:
+            return [link.record for link in self._graph.find(key_or_ref).links]
+
+    def dependents(self, key_or_ref: str, *, transitive: bool = True) -> list[Belief]:
+        """The revisions, `IN` or `OUT`, that rest on this one or name its key in `unless`, oldest first."""
+        with self._lock:
+            node = self._graph.find(key_or_ref)
+            found = self._graph.downstream([node]) if transitive else self._graph.consumers(node)
+            return [other.belief for other in sorted({*found} - {node}, key=by_seq)]
+
+    def why_out(self, key_or_ref: str) -> str | None:
+        """Why a belief is `OUT`; `None` if it is `IN`."""
+        with self._lock:
+            node = self._graph.find(key_or_ref)
+            return None if node.live else wording.why_out(node)
+
+    def explain(self, key_or_ref: str) -> str:
+        """A belief's status, confidence, justifications (`*` marks the support) and users, as text."""
+        with self._lock:
+            node = self._graph.find(key_or_ref)
+            support = self._state.supports.of(node) if node.live else None
+            users = self.dependents(node.ref, transitive=False)
+            return wording.explain(node, self.confidence(node.ref), support, users, self.now())
+
+    def proof(self, *keys_or_refs: str) -> Proof:
+        """All that these beliefs rest on, as a record that can be shown, stored and verified."""
+        return Proof.build(self, *keys_or_refs)
+
+    def conflicts(self) -> list[Conflict]:
+        """The open conflicts: keys with different values `IN`, then constraints that do not hold."""
+        with self._lock:
+            return open_conflicts(self._state, self.proof)
+
+    def conflicted_keys(self) -> set[str]:
+        """The keys that are in a value conflict."""
+        with self._lock:
+            return {key.name for key in conflicted_keys(self._state)}
+
+    def __repr__(self) -> str:
+        with self._lock:
+            keys, out = len(self._graph.keys), len(self._graph.nodes) - len(self)
+            return f"<{type(self).__name__} {keys} keys, {len(self)} IN, {out} OUT>"
+
+
+def _labels(status: Status | None) -> tuple[bool, ...]:
+    return (True, False) if status is None else (Status(status) is Status.IN,)

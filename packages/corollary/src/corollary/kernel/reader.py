@@ -1,0 +1,60 @@
+"""Reading many things from a base as of one moment, for proofs, checks and the projector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..belief import Belief, Status
+from ..justification import Justification
+from ..support import ProofStep, new_step
+from .graph import Key, by_seq
+from .transaction import Transaction
+
+IN, OUT = Status.IN, Status.OUT
+
+
+class Reader:
+    """`with reader:` holds the base's lock and reads its clock once."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._lock, self._state = transaction.lock, transaction.state
+        self._graph, self._confidence = self._state.graph, self._state.confidences.of
+
+    def __enter__(self) -> Reader:
+        self._lock.acquire()
+        try:
+            self._state.weigh(self._state.clock())
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def step(self, key_or_ref: str, /) -> ProofStep:
+        """A revision with its support or, if it is `OUT`, its latest justification."""
+        node = self._graph.nodes.get(key_or_ref) or self._graph.find(key_or_ref)
+        if not node.live:
+            return new_step(node.belief, OUT, 0.0, node.links[-1].record)
+        link = node.valid[0] if len(node.valid) == 1 else self._state.supports.of(node)
+        return new_step(node.belief, IN, node.worth or self._confidence(node), link.record)
+
+    def justification(self, ref: str, id: str, /) -> Justification | None:
+        """A justification of a revision, unless it was replaced or withdrawn."""
+        link = self._graph.link(ref, id)
+        return link.record if link else None
+
+    def conflicted(self, key: str, /) -> bool:
+        """Whether a key has different values `IN`."""
+        found = self._graph.keys.get(key)
+        return found is not None and len(found.live) > 1 and found.conflicted()
+
+    def believed(self, scope: Iterable[str] | None = None) -> list[tuple[Belief, float]]:
+        """The one believed revision of each key that has one, with its confidence, in base order."""
+        known = self._graph.keys
+        keys = (
+            known.values() if scope is None else sorted({known[k] for k in scope if k in known}, key=by_seq)
+        )
+        confidence = self._confidence
+        return [(node.belief, node.worth or confidence(node)) for node in map(Key.usable, keys) if node]

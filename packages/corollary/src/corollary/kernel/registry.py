@@ -1,0 +1,81 @@
+"""The rules of one base, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace as with_fields
+from typing import Any
+
+from ..errors import RuleError
+from ..rules import Rule, rule
+from ..source import Source
+from .graph import Graph
+
+RuleLike = Rule | Callable[..., Any]
+
+
+class Registry:
+    """Rules are code, so they are not events and are never stored. Changes are undone like any other."""
+
+    def __init__(self, graph: Graph, trail: list[tuple[Any, ...]]) -> None:
+        self._graph, self._trail = graph, trail
+        self.by_name: dict[str, Rule] = {}
+        self.sources: dict[str, Source] = {}
+        self._lambdas: dict[int, str] = {}  # names by the function's id; its rule keeps the function alive
+        self._numbered = 0
+
+    def find(self, given: RuleLike | str) -> Rule:
+        """The rule with this name, or this rule or function once it is registered."""
+        if not isinstance(given, str):
+            return self.register(given)
+        if given not in self.by_name:
+            raise RuleError(f"unknown rule {given!r}; register it with register_rule, or pass the function")
+        return self.by_name[given]
+
+    def register(self, given: RuleLike, replace: bool = False) -> Rule:
+        """Add a rule or function under its name. Lambdas are numbered."""
+        if isinstance(given, Rule):
+            if self.by_name.get(given.name) is given:
+                return given
+            new = given
+        else:
+            name = self._lambdas.get(id(given)) or getattr(given, "__name__", "")
+            if (known := self.by_name.get(name)) and known.fn == given:
+                return known
+            new = rule(given)
+        if new.name == "<lambda>":
+            new = with_fields(new, name=self._name_lambda(new.fn))
+        old = self.by_name.get(new.name)
+        if old and old.fn != new.fn and not replace:
+            raise RuleError(
+                f"another function is already registered as rule {new.name!r}; "
+                "give this one its own name, or swap them with register_rule(..., replace=True)"
+            )
+        self._trail.append((self._set, new.name, old))
+        self._set(new.name, new)
+        return new
+
+    def missing(self) -> list[str]:
+        """The names of the rules that justifications use and that are not registered."""
+        used = (link.record.rule for node in self._graph.nodes.values() for link in node.links)
+        return sorted({name for name in used if name and name not in self.by_name})
+
+    def _name_lambda(self, fn: Callable[..., Any]) -> str:
+        known = self.by_name.get(self._lambdas.get(id(fn), ""))
+        if known and known.fn is fn:
+            return known.name
+        self._trail.append((setattr, self, "_numbered", self._numbered))
+        while True:
+            self._numbered += 1
+            name = f"lambda:{self._numbered}"
+            # A loaded base may use the name for a lambda that this process has never seen.
+            if name not in self.by_name and f"rule:{name}" not in self._graph.by_source:
+                self._lambdas[id(fn)] = name
+                return name
+
+    def _set(self, name: str, new: Rule | None) -> None:
+        if new is None:
+            self._lambdas.pop(id(self.by_name.pop(name).fn), None)
+            del self.sources[name]
+        else:
+            self.by_name[name], self.sources[name] = new, Source.rule(name)

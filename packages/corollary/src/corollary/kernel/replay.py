@@ -1,0 +1,50 @@
+"""Checking a base's record by running its rules and formulas again."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tracecore import Log, Mismatch, MismatchKind, find_opaque, replay_report
+
+from ..belief import format_value, values_equal
+from ..errors import FormulaError
+from .conclusions import check_formula, run_rule
+from .graph import Link
+from .state import State
+
+
+def replay(state: State, log: Log | None) -> dict[str, Any]:
+    """The report on every justification, `IN` or `OUT`, that has a rule or a formula and was not erased."""
+    problems = log.verify()["problems"] if log else []
+    found = [Mismatch(0, f"entry {seq}", reason, MismatchKind.INTEGRITY) for seq, _, reason in problems]
+    steps = [link for link in state.graph.links() if link.record.rule or link.record.formula]
+    steps = [link for link in steps if not link.node.erased]
+    for number, link in enumerate(steps, 1):
+        if fault := _fault(state, link):
+            found.append(Mismatch(number, link.node.ref, *fault))
+    return replay_report(len(steps), found)
+
+
+def _fault(state: State, link: Link) -> tuple[str, MismatchKind] | None:
+    record, value = link.record, link.node.belief.value
+    if record.formula:
+        try:
+            check_formula(record.formula, link.ants, value)
+        except FormulaError as error:
+            return str(error), MismatchKind.RECOMPUTE
+        return None
+    rule = state.rules.by_name.get(record.rule or "")
+    if rule is None:
+        return f"rule {record.rule!r} is not registered", MismatchKind.MISSING_PART
+    if opaque := find_opaque([value, *(ant.belief.value for ant in link.ants)]):
+        return f"{opaque.name} was not passed in types=", MismatchKind.NOT_RESTORED
+    try:
+        result = run_rule(rule, link.ants)
+    except Exception as error:
+        return f"rule {rule.name!r} raised {error!r}", MismatchKind.RECOMPUTE
+    if values_equal(result, value):
+        return None
+    return (
+        f"rule {rule.name!r} gives {format_value(result)}, not {format_value(value)}",
+        MismatchKind.RECOMPUTE,
+    )

@@ -1,0 +1,268 @@
+"""Everything a base holds, and the one door through which it changes.
+
+`apply` is that door. Each step it takes leaves its inverse on `trail`, so any series of events can
+be undone. Labels follow from the rest, so an undo puts the structure back and settles again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from heapq import heappop, heappush
+from typing import Any
+
+from ..changes import Change, Event
+from ..errors import ReadOnlyError
+from ..ledger import TrustLedger
+from ..records import instant
+from ..trust import TrustPolicy
+from . import events
+from .changelog import ChangeLog
+from .confidence import Confidences
+from .constraints import Constraints
+from .graph import ERASED, Graph, Link, Node
+from .labeling import Labels
+from .registry import Registry
+from .supports import Supports
+from .wording import why_in, why_out
+
+
+class State:
+    """The contents of one base. The caller holds the base's lock."""
+
+    def __init__(self, trust: TrustPolicy, ledger: TrustLedger, clock: Callable[[], datetime]) -> None:
+        self.trust, self.ledger, self.clock = trust, ledger, clock
+        self.trail: list[tuple[Any, ...]] = []  # each a function and its arguments
+        self.graph = Graph()
+        self.labels = Labels(self.graph)
+        self.supports = Supports()
+        self.confidences = Confidences(self.graph, trust, ledger)
+        self.constraints = Constraints(self.graph, self.trail)
+        self.rules = Registry(self.graph, self.trail)
+        self.documents: dict[str, str] = {}
+        self.history: list[Event | Link] = []
+        self.changes = ChangeLog()
+        self.expiries: list[tuple[timedelta, int, Link]] = []  # a heap with every link that can yet expire
+        self.flips = 0  # how many labels have changed, as a measure of work done
+        self.read_only = ""  # why, if so
+        self.listener: Callable[[events.Mutation], None] | None = None
+
+    def apply(self, event: events.Mutation) -> list[Node]:
+        """Make one change. Returns the nodes whose label it changed."""
+        if self.read_only:
+            raise ReadOnlyError(self.read_only)
+        if self.listener:
+            self.listener(event)
+        return _HANDLERS[type(event)](self, event) or []
+
+    def undo(self, steps: int, history: int) -> None:
+        """Go back to when the trail and the history had these lengths."""
+        while len(self.trail) > steps:
+            step, *args = self.trail.pop()
+            step(*args)
+        del self.history[history:]
+
+    def refresh(self, now: datetime) -> list[Node]:
+        """Expire what is due. Returns the nodes whose own evidence that took out."""
+        due: dict[Link, None] = {}
+        while self.expiries and self.expiries[0][0] <= instant(now):
+            entry = heappop(self.expiries)
+            self.trail.append((heappush, self.expiries, entry))
+            if not entry[2].off:
+                due[entry[2]] = None
+        if not due:
+            return []
+        own = {link.node for link in due}
+        changed = self.apply(events.Expire([(link.node.ref, link.record.id) for link in due]))
+        return [node for node in changed if node in own and not node.live]
+
+    def read_changes(self, include_kept: bool) -> list[Change]:
+        """The net changes since the last reading, which this one clears."""
+        log = self.changes
+        self.trail.append((setattr, self, "changes", log))
+        self.changes = ChangeLog()
+        return log.net() + log.kept(self.graph) if include_kept else log.net()
+
+    def weigh(self, now: datetime) -> Confidences:
+        """The confidences, brought up to `now`."""
+        self.confidences.update(now, self.trust, self.ledger)
+        return self.confidences
+
+    def switch_on(self, link: Link) -> None:
+        """Let a link of the graph count, until it expires."""
+        self.labels.switch_on(link)
+        if link.record.valid_until is not None:
+            heappush(self.expiries, (instant(link.record.valid_until), link.seq, link))
+
+    def relabel(self, seeds: Sequence[Node]) -> list[Node]:
+        """Settle the labels after a change to `seeds`, and tell what depends on labels."""
+        changed = self.labels.settle(seeds)
+        if self.supports.chosen:
+            self.supports.chosen = {}
+        if self.constraints.by_key:
+            self.constraints.notice(changed)
+        return changed
+
+    def _settle(self, reasons: dict[Node, str], direct: bool = True) -> list[Node]:
+        """Settle after a change to the nodes in `reasons`, and log each change of label with its reason."""
+        changed = self.relabel([*reasons])
+        if not changed:
+            return changed
+        log = self.changes
+        before = log.before
+        old_reasons: list[str] = []
+        self.trail.append((_unlog, log, len(before), len(log.direct), changed, old_reasons))
+        self.flips += len(changed)
+        for node in changed:
+            old_reasons.append(node.reason)
+            if node.live:
+                before.setdefault(node, False)
+                node.reason = (
+                    reasons.get(node) or f"support restored via {self.supports.of(node).record.source}"
+                )
+            else:
+                before.setdefault(node, True)
+                node.reason = why_out(node)
+        if direct:
+            for node in reasons:
+                if node in before:
+                    log.direct[node] = None
+        return changed
+
+    def _believe(self, event: events.Believe) -> list[Node]:
+        graph, record = self.graph, event.justification
+        if event.belief is None:
+            node = graph.nodes[record.conclusion]
+        else:
+            node = graph.add_node(event.belief, record.conclusion)
+        link = graph.new_link(record, node, event.action)
+        graph.add_link(link)
+        graph.issued += 1
+        if record.valid_until is None or not record.expired(record.created_at):
+            self.switch_on(link)
+        self.trail.append((State._unbelieve, self, link, event.belief is not None))
+        if event.replaces:
+            self._drop(self._link(node.ref, event.replaces))
+        changed = self._settle({node: why_in(link)}, direct=record.kind == "premise")
+        if event.supersedes:
+            reason = f"superseded by {node.ref}"
+            withdrawal = events.Withdraw(record.created_at, [(ref, None, reason) for ref in event.supersedes])
+            for loser in self._withdraw(withdrawal):
+                if loser.retracted == reason:
+                    loser.reason = reason
+        self.history.append(link)
+        return changed
+
+    def _unbelieve(self, link: Link, with_node: bool) -> None:
+        if not link.off:
+            self.labels.switch_off(link)
+        self.graph.remove_link(link)
+        self.graph.issued -= 1
+        self.relabel([link.node])
+        if with_node:
+            self.graph.remove_node(link.node)
+
+    def _withdraw(self, event: events.Withdraw) -> list[Node]:
+        seeds = {}
+        for ref, link_id, reason in event.items:
+            node = self.graph.nodes[ref]
+            if link_id is None:
+                self._set_retracted(node, reason)
+            else:
+                link = self._link(ref, link_id)
+                self._drop(link)
+                reason = f"only the support of {link.record.source.id}" + (f": {reason}" if reason else "")
+            self.history.append(Event(event.at, "retract", ref, reason))
+            seeds[node] = ""
+        return self._settle(seeds)
+
+    def _restore(self, event: events.Restore) -> list[Node]:
+        node = self.graph.nodes[event.ref]
+        self._set_retracted(node, None)
+        self.history.append(Event(event.at, "restore", event.ref))
+        return self._settle({node: "restored"})
+
+    def _expire(self, event: events.Expire) -> list[Node]:
+        links = [self._link(ref, link_id) for ref, link_id in event.items]
+        for link in links:
+            self._switch_off(link)
+        return self._settle({link.node: "" for link in links})
+
+    def _erase(self, event: events.Erase) -> list[Node]:
+        """The part of an erasure that can be undone. `erasure.scrub` follows once it no longer can."""
+        nodes = [self.graph.nodes[ref] for ref in event.refs]
+        for node in nodes:
+            self._set_retracted(node, ERASED)
+            self.history.append(Event(event.at, "erase", node.ref))
+        return self._settle(dict.fromkeys(nodes, ""))
+
+    def _resolve(self, event: events.Resolve) -> None:
+        self.history.append(Event(event.at, "resolve", event.conflict, f"retracted {', '.join(event.refs)}"))
+
+    def _put_document(self, event: events.PutDocument) -> None:
+        self.trail.append((_put, self.documents, event.name, self.documents.get(event.name)))
+        _put(self.documents, event.name, event.text)
+
+    def _record(self, event: events.Record) -> None:
+        self.trail.append((self.ledger._add(event.source, event.outcome),))
+
+    def _reset(self, event: events.Reset) -> None:
+        self.trail.append((self.ledger._forget(event.source),))
+
+    def _link(self, ref: str, link_id: str) -> Link:
+        link = self.graph.link(ref, link_id)
+        if link is None:
+            raise KeyError(f"justification {link_id} of {ref}")
+        return link
+
+    def _set_retracted(self, node: Node, reason: str | None) -> None:
+        self.trail.append((self._reset_retracted, node, node.retracted))
+        node.retracted = reason
+
+    def _reset_retracted(self, node: Node, reason: str | None) -> None:
+        node.retracted = reason
+        self.relabel([node])
+
+    def _switch_off(self, link: Link) -> None:
+        if not link.off:
+            self.labels.switch_off(link)
+            self.trail.append((self._switch_back_on, link))
+
+    def _switch_back_on(self, link: Link) -> None:
+        self.labels.switch_on(link)  # its entry is still in the heap of expiries, or an undo puts it back
+        self.relabel([link.node])
+
+    def _drop(self, link: Link) -> None:
+        self._switch_off(link)
+        self.graph.remove_link(link)
+        self.trail.append((self._undrop, link))
+
+    def _undrop(self, link: Link) -> None:
+        self.graph.add_link(link)
+        self.labels.fallen[link.node.key] = None
+
+
+def _unlog(log: ChangeLog, length: int, direct: int, nodes: list[Node], reasons: list[str]) -> None:
+    log.truncate(length, direct)
+    for node, reason in zip(nodes, reasons, strict=False):
+        node.reason = reason
+
+
+def _put(documents: dict[str, str], name: str, text: str | None) -> None:
+    if text is None:
+        documents.pop(name, None)
+    else:
+        documents[name] = text
+
+
+_HANDLERS: dict[type, Callable[[State, Any], list[Node] | None]] = {
+    events.Believe: State._believe,
+    events.Withdraw: State._withdraw,
+    events.Restore: State._restore,
+    events.Expire: State._expire,
+    events.Resolve: State._resolve,
+    events.PutDocument: State._put_document,
+    events.Record: State._record,
+    events.Reset: State._reset,
+    events.Erase: State._erase,
+}

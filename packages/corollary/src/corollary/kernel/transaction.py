@@ -1,0 +1,101 @@
+"""The frame around every change: one lock, one reading of the clock, and all or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from datetime import datetime
+from threading import RLock
+from typing import Protocol
+
+from .state import State
+
+
+class Store(Protocol):
+    """Where the events of a durable base go."""
+
+    def begin(self) -> None:
+        """Lock out other writers and catch up with them."""
+
+    def commit(self) -> None:
+        """Write the events since `begin`, and unlock."""
+
+    def abort(self) -> None:
+        """Unlock, if still locked."""
+
+
+class Transaction:
+    """`with transaction as now:` undoes its block if that raises. Blocks nest; the outermost commits."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.lock = RLock()
+        self.store: Store | None = None
+        self._marks: list[tuple[int, int]] = []
+
+    @property
+    def open(self) -> bool:
+        """Whether a block is running. Only the holder of the lock may ask."""
+        return bool(self._marks)
+
+    def __enter__(self) -> datetime:
+        state = self.state
+        self.lock.acquire()
+        try:
+            if self.store and not self._marks:
+                self.store.begin()
+            now = state.clock()
+        except BaseException:
+            self._leave()
+            raise
+        self._marks.append((len(state.trail), len(state.history)))
+        return now
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        mark = self._marks.pop()
+        done = False
+        try:
+            if failure is None:
+                if self.store and not self._marks:
+                    self.store.commit()
+                done = True
+        finally:
+            try:
+                if not done:
+                    self.state.undo(*mark)
+            finally:
+                self._leave()
+
+    def _leave(self) -> None:
+        try:
+            if not self._marks:
+                self.state.trail.clear()
+                if self.store:
+                    self.store.abort()
+        finally:
+            self.lock.release()
+
+    @contextmanager
+    def local(self) -> Iterator[None]:
+        """A block for a change that is no event, and so does not concern the store."""
+        self.lock.acquire()
+        try:
+            yield
+        finally:
+            self._leave()
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """A block that is always undone, and that neither the store nor a shared ledger hears of."""
+        with self.local():
+            state = self.state
+            real = state.trust, state.ledger, state.listener, state.read_only
+            state.trust, state.ledger = deepcopy(state.trust), state.ledger._copy()
+            state.listener, state.read_only = None, ""
+            self._marks.append((len(state.trail), len(state.history)))
+            try:
+                yield
+            finally:
+                state.undo(*self._marks.pop())
+                state.trust, state.ledger, state.listener, state.read_only = real

@@ -1,0 +1,91 @@
+"""The words in which a base says what happened: reasons, history entries and explanations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from ..belief import Belief, format_value
+from ..changes import Event
+from .graph import Gate, Link, Node
+
+
+def why_out(node: Node) -> str:
+    """Why a node is `OUT`: it was retracted, or else what its latest justification lacks."""
+    if node.retracted is not None:
+        return f"retracted: {node.retracted}" if node.retracted else "retracted"
+    link = node.links[-1]
+    if link.off:
+        return "expired"
+    lost: dict[str, None] = {}
+    for ant in link.ants:
+        if not ant.live:
+            lost[ant.key.name] = None
+    reason = "lost support: " + ", ".join(lost)
+    if link.record.unless and (defeat := defeated(link)):
+        return f"{reason}; {defeat}" if lost else defeat
+    return reason
+
+
+def defeated(link: Link) -> str:
+    """Names the `unless` keys of a link that are believed; empty if none is."""
+    names = [cell.name for cell in link.needs if isinstance(cell, Gate) and not cell.live]
+    return f"defeated by: {', '.join(names)}" if names else ""
+
+
+def why_in(link: Link) -> str:
+    """Why a node came in when this link arrived."""
+    record = link.record
+    if link.action == "rederive":
+        is_new = link is link.node.links[0]
+        return f"re-derived: {format_value(link.node.belief.value)}" if is_new else "re-derived, unchanged"
+    if record.kind == "premise":
+        return f"{'renewed' if link.action == 'renew' else 'asserted'} by {record.source}"
+    return f"derived {'via' if record.kind == 'rule' else 'by'} {record.source}"
+
+
+def history_event(entry: Event | Link) -> Event:
+    """An entry of the history. A link stands for its own arrival, and is put in words only when read."""
+    if isinstance(entry, Event):
+        return entry
+    record = entry.record
+    if record.kind == "premise" and entry.action != "assert":
+        detail = f"by {record.source}"
+    else:
+        detail = f"= {format_value(entry.node.belief.value)}"
+        if entry.action != "rederive":
+            detail += f" by {record.source}" if record.kind == "premise" else f" {why_in(entry)}"
+    return Event(record.created_at, entry.action, entry.node.ref, detail)
+
+
+def explain(
+    node: Node, confidence: float, support: Link | None, users: Iterable[Belief], now: datetime
+) -> str:
+    """A few lines on one revision."""
+    lines = [f"{node.belief}  [{'IN' if node.live else 'OUT'}, confidence {confidence:.2f}]"]
+    if node.belief.claim:
+        lines.append(f"  claim:      {' '.join(node.belief.claim.split())}")
+    if not node.live:
+        lines.append(f"  why OUT:    {why_out(node)}")
+    lines += (f"  {'*' if link is support else ' '} {_describe(link, now)}" for link in node.links)
+    if refs := ", ".join(user.ref for user in users):
+        lines.append(f"  used by:    {refs}")
+    return "\n".join(lines)
+
+
+def _describe(link: Link, now: datetime) -> str:
+    record = link.record
+    parts = [f"{record.id:<6} {record.kind:<8} {record.describe()}"]
+    if record.antecedents:
+        parts.append(f"from {', '.join(record.antecedents)}")
+    if record.unless:
+        parts.append(f"unless {', '.join(record.unless)}")
+    if record.formula:
+        parts.append(f"formula {record.formula}")
+    if record.valid_until:
+        parts.append(
+            f"{'expired' if record.expired(now) else 'valid until'} {record.valid_until.isoformat()}"
+        )
+    if record.half_life:
+        parts.append(f"half-life {record.half_life}, freshness {record.freshness(now):.2f}")
+    return "; ".join(parts)
