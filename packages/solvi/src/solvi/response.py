@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from tracecore import decode, to_json
 
@@ -14,6 +14,9 @@ from .records import Convert, Result, write_value
 from .strategist import Flow, Strategist, classes_of, strategist_of
 from .trace import Trace
 from .wording import choices, error_text
+
+if TYPE_CHECKING:
+    from .counterfactual import Counterfactuals
 
 
 class Response:
@@ -78,6 +81,35 @@ class Response:
         if question is not None:
             self[question]
         return Audit(self.trace, self.flow, question)
+
+    def report(self, format: str = "md") -> Any:
+        """The decision for a reader: Markdown ("md"), one self-contained page ("html"), or "data"."""
+        from .report import decision_data, render
+
+        return render(decision_data(self.to_dict(), self.stored_id), format)
+
+    def counterfactual(
+        self,
+        question: str,
+        max_changes: int = 2,
+        over: str | Iterable[str] | None = None,
+        target: Any = None,
+        domains: Mapping[str, Any] | None = None,
+        system: Any = None,
+        max_evals: int = 5000,
+    ) -> Counterfactuals:
+        """The least changes of the given facts (those in `over`) that get another answer, or `target`.
+
+        `domains` gives a fact its values as a list, or its range as `(lo, hi)`. No model is called and
+        nothing is stored. A response loaded without its System needs `system`.
+        """
+        from .counterfactual.seek import seek  # most processes never ask
+
+        self[question]
+        strategist = self._strategist if system is None else strategist_of(system)
+        if strategist is None:
+            raise ValueError("a counterfactual needs the System that made this response; pass it as system=")
+        return seek(strategist, self.trace, question, max_changes, over, target, domains or {}, max_evals)
 
     def model_dump(self, mode: str = "python") -> dict[str, Any]:
         """The response as a dict: values as they are, or in mode "json" as tagged JSON data."""
