@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tracecore import logs
-from tracecore import LogDamaged, LogError, jsonl, lines, open_log
+from tracecore import LogDamaged, LogError, jsonl, lines, open_log, tail
 from tracecore.chain import seal
-from tracecore.locks import try_share
+from tracecore.locks import shared_if_free
 
 
 @pytest.fixture
@@ -135,20 +135,22 @@ def test_work_at_the_end_reads_only_the_end(log, monkeypatch):
         for n in range(500):
             transaction.append("note", n)
     parsed = []
-    monkeypatch.setattr(jsonl, "parse_entry", lambda line: parsed.append(line) or lines.parse_entry(line))
+    for module in (jsonl, tail):
+        monkeypatch.setattr(module, "parse_entry", lambda x: parsed.append(x) or lines.parse_entry(x))
     log.append("note", 500)
     assert [entry.data for entry in log.entries(499)] == [499, 500]
     assert log.last("note").data == 500
     assert len(parsed) < 12
 
 
-def test_a_batch_syncs_as_often_as_one_append(log, monkeypatch):
+def test_a_batch_syncs_once(log, monkeypatch):
+    logs.fill(log, 10)
     synced = []
     monkeypatch.setattr(os, "fsync", synced.append)
     with log.transaction() as transaction:
         for n in range(50):
             transaction.append("note", n)
-    assert len(synced) == 2  # the head and the log
+    assert len(synced) == 1
 
 
 def test_the_lock_is_portalockers(log, path):
@@ -156,13 +158,15 @@ def test_the_lock_is_portalockers(log, path):
         with log.transaction(), pytest.raises(portalocker.LockException):
             portalocker.lock(theirs, portalocker.LOCK_EX | portalocker.LOCK_NB)
         portalocker.lock(theirs, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        assert not try_share(ours)
+        with shared_if_free(ours) as free:
+            assert not free
 
 
 def test_permissions_set_on_the_log_are_kept(log, path):
     logs.fill(log, 1)
     path.chmod(0o640)
     log.erase([0])
+    logs.fill(log, 8)
     assert {file.stat().st_mode & 0o777 for file in (path, beside(path, ".head"))} == {0o640}
 
 

@@ -1,6 +1,7 @@
 """What is particular to logs in a database."""
 
 import logging
+import os
 import traceback
 
 import pytest
@@ -35,6 +36,7 @@ def test_every_column_and_the_index_are_verified(location):
     "change",
     [
         "DELETE FROM tracecore_head",
+        "DROP TABLE tracecore_head",
         "UPDATE tracecore_head SET version = 2",
         "UPDATE tracecore_head SET count = 1",
         "UPDATE tracecore_head SET hash = 'x'",
@@ -44,7 +46,7 @@ def test_a_changed_head_is_reported_and_stops_appends(location, change):
     with open_log(location) as log:
         logs.fill(log, 2)
         logs.sql(location, change)
-        with pytest.raises(LogDamaged):
+        with pytest.raises(LogError if "DROP" in change else LogDamaged):
             log.append("note", 1)
         assert not log.verify()["ok"]
 
@@ -119,3 +121,28 @@ def test_passwords_reach_no_message_repr_or_log(postgres, postgres_url, caplog):
             open_log(url)
         shown += traceback.format_exception(caught.value)
     assert secret not in "".join(shown) + caplog.text
+
+
+def test_a_forked_child_keeps_its_records_when_the_parent_closes(tmp_path):
+    def child():
+        own = open_log(tmp_path / "log.db")
+        own.append("note", "before")
+        turn.wait()
+        turn.wait()
+        own.append("note", "after")
+        os._exit(0)
+
+    log, turn = open_log(tmp_path / "log.db"), logs.forking.Barrier(2, timeout=30)
+    log.append("note", "parent")
+    process = logs.forking.Process(target=child)
+    process.start()
+    turn.wait()
+    log.close()
+    turn.wait()
+    process.join()
+    assert [entry.data for entry in log.entries()] == ["parent", "before", "after"]
+
+
+def test_a_log_that_is_never_closed_ends_up_in_its_one_file(tmp_path):
+    open_log(tmp_path / "log.db").append("note", 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["log.db"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -84,6 +85,7 @@ def seal(after: Head, time: float, kind: str, more: bool, tags: Iterable[str], b
     return Entry(*fields, _link(*fields), salt, keys, body)
 
 
+@lru_cache(maxsize=1024)
 def tag_key(tag: str) -> str:
     """A tag as it is stored: short and plain, whatever its text."""
     return sha256(tag.encode("utf-8", "surrogatepass")).hexdigest()[:ID_LENGTH]

@@ -6,12 +6,15 @@ import os
 import sqlite3
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import sqlalchemy as sa
 
-from .log import PRIVATE, LogError, LogNotFound
+from .files import CHECK_FOLDER, PRIVATE, may_write
+from .log import LogError, LogNotFound
 from .sql import SQLLog
 
 BUSY_SECONDS = 60  # how long SQLite waits for another writer
@@ -28,39 +31,24 @@ class SQLiteLog(SQLLog):
             self._folder = TemporaryDirectory()
             path, create = os.path.join(self._folder.name, "log.db"), True
         self.path = Path(path).expanduser().resolve()
-        self._new = not self.path.exists()
-        if self._new and not create:
-            raise LogNotFound(f"there is no log at {location}")
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise LogError(f"cannot create {location}: {error.strerror}") from error
+        if not os.path.exists(self.path):
+            if not create:
+                raise LogNotFound(f"there is no log at {location}")
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                sqlite3.connect(
+                    self.path
+                ).close()  # any other way to close the file would drop SQLite's locks
+            except (OSError, sqlite3.Error) as error:
+                raise LogError(f"cannot create {location}: {error}; {CHECK_FOLDER}") from error
+            with suppress(OSError):
+                self.path.chmod(PRIVATE)
         # Without write access the file is read as it lies, so no connection may outlive a reading.
-        pool = (
-            {"poolclass": sa.QueuePool, "max_overflow": -1}
-            if self._writable()
-            else {"poolclass": sa.NullPool}
-        )
-        super().__init__(location, sa.create_engine("sqlite://", creator=self._open, **pool), create)
-
-    def _writable(self) -> bool:
-        effective = os.access in os.supports_effective_ids
-        return os.access(self.path.parent, os.W_OK, effective_ids=effective)
-
-    def _open(self) -> sqlite3.Connection:
-        frozen = not self._writable() and self.path.exists() and not os.path.exists(f"{self.path}-wal")
-        uri = self.path.as_uri() + ("?immutable=1" if frozen else "")
-        db = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True)
-        try:
-            if self._new:
-                self._new = False
-                with suppress(OSError):
-                    self.path.chmod(PRIVATE)
-            db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
-        except BaseException:
-            db.close()
-            raise
-        return db
+        pool: dict[str, Any] = {"poolclass": sa.NullPool}
+        if may_write(self.path.parent):
+            pool = {"poolclass": sa.QueuePool, "max_overflow": -1}
+        engine = sa.create_engine("sqlite://", creator=partial(_connect_sqlite, self.path), **pool)
+        super().__init__(location, engine, create)
 
     def _begin_setup(self, db: sa.Connection) -> None:
         deadline = time.monotonic() + BUSY_SECONDS
@@ -81,7 +69,7 @@ class SQLiteLog(SQLLog):
         if "locked" in str(error):
             return f"another writer held it for {BUSY_SECONDS} s; try again once that one is done"
         if any(word in str(error) for word in ("disk is full", "I/O", "readonly", "unable to open")):
-            return f"{error}; check the free space and the permissions of its folder, then try again"
+            return f"{error}; {CHECK_FOLDER}"
         return str(error)
 
     def _scrub(self) -> None:
@@ -133,6 +121,18 @@ class PostgresLog(SQLLog):
 
     def _scrub(self) -> None:
         """Old row versions, the server's own log and its backups are beyond a client's reach."""
+
+
+def _connect_sqlite(path: Path) -> sqlite3.Connection:
+    frozen = not may_write(path.parent) and not os.path.exists(f"{path}-wal")
+    uri = path.as_uri() + ("?immutable=1" if frozen else "?mode=rw")
+    db = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True)
+    try:
+        db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+    except BaseException:
+        db.close()
+        raise
+    return db
 
 
 def _parse(location: str) -> sa.URL:

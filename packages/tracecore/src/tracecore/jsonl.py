@@ -2,72 +2,20 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from typing import IO
 
-from .chain import EMPTY, ERASURE, Entry, Head, Problem, end_problem
-from .lines import entry_line, head_line, lines_before, lines_between, parse_entry, parse_head
-from .locks import lock, try_share, unlock
-from .log import PRIVATE, Filter, Log, LogError, LogNotFound, Reading, Writer
-
-
-class Tail:
-    """Where a log file really ends, found by reading back to the entry that its head names.
-
-    Whole batches past the head count: a crash came before the head was replaced. An unfinished
-    batch or line past `end` is a crash's leftover. Anything else there is a `problem`.
-    """
-
-    def __init__(self, file: IO[bytes], head_path: str, busy: bool = False) -> None:
-        try:
-            with open(head_path, "rb") as head_file:
-                content: bytes | None = head_file.read(1024)
-        except FileNotFoundError:
-            content = None
-        self.size = self.end = file.seek(0, os.SEEK_END)
-        self.head = self.recorded = None if content is None else parse_head(content)
-        self.problem: Problem | None = None
-        if self.head is not None:
-            if self._find_head(file, self.head):
-                self._roll_forward(file, self.head, busy)
-        elif content is not None:
-            self.problem = Problem(0, "", f"the head in {head_path} was edited, or is of a newer release")
-        elif self.size:
-            self.problem = Problem(0, "", f"the head file {head_path} is lost, or this file is not a log")
-        else:
-            self.head, self.end = EMPTY, 0
-
-    def _find_head(self, file: IO[bytes], head: Head) -> bool:
-        found, end = EMPTY, 0
-        for offset, line in lines_before(file, self.size if head.count else 0):
-            if (entry := parse_entry(line)) and entry.seq < head.count:
-                found, end = entry.head, offset + len(line)
-                break
-        if found == head:
-            self.end = end
-        else:
-            self.problem = end_problem(found, head)
-        return found == head
-
-    def _roll_forward(self, file: IO[bytes], reached: Head, busy: bool) -> None:
-        # A running writer may yet take an append back, but never an erasure: that came as a whole file.
-        settled = not busy
-        for offset, line in lines_between(file, self.end, self.size):
-            entry = parse_entry(line)
-            if entry is None or (entry.seq, entry.prev) != reached or entry.fault():
-                if not busy and (line.endswith(b"\n") or (entry and not entry.fault())):
-                    self.problem = Problem(
-                        reached.count, "", "a line past the head does not continue the log"
-                    )
-                    self.end = self.size
-                return
-            reached, settled = entry.head, settled or entry.kind == ERASURE
-            if settled and not entry.more:
-                self.head, self.end, settled = reached, offset + len(line), not busy
+from .chain import Entry, Head
+from .files import CHECK_FOLDER, append_whole, may_write, open_like, sync, sync_name
+from .lines import entry_line, head_line, lines_before, lines_between, parse_entry
+from .locks import exclusive, shared_if_free
+from .log import Filter, Log, LogError, LogNotFound, Reading, Writer
+from .tail import Tail
 
 
 class JSONLLog(Log):
@@ -104,8 +52,7 @@ class JSONLLog(Log):
                 busy = False
                 with suppress(FileNotFoundError, PermissionError):
                     lock_file = locked.enter_context(open(self.path + ".lock", "rb", 0))
-                    if not (busy := not try_share(lock_file)):
-                        locked.callback(unlock, lock_file)
+                    busy = not locked.enter_context(shared_if_free(lock_file))
                 try:
                     file = stack.enter_context(open(self.path, "rb"))
                 except FileNotFoundError:
@@ -132,9 +79,10 @@ class JSONLLog(Log):
     def _lock(self) -> Iterator[Writer]:
         with ExitStack() as stack:
             with self._errors("write to"):
+                if not may_write(os.path.dirname(self.path)):  # only some writes need it; refuse all alike
+                    raise PermissionError(errno.EACCES, "its folder is read-only")
                 lock_file = stack.enter_context(self._open(".lock", "ab", 0))
-                lock(lock_file)
-                stack.callback(unlock, lock_file)
+                stack.enter_context(exclusive(lock_file))
                 file = stack.enter_context(self._open("", "a+b", 0))
                 head = self._recover(file)
             yield Writer(head, partial(self._write, file, head))
@@ -149,7 +97,7 @@ class JSONLLog(Log):
         if leftover := [line for _, line in lines_between(reader, tail.end, tail.size)]:
             with self._open(".torn", "ab") as torn:
                 torn.writelines([*leftover, b"\n"])
-                _sync(torn)
+                sync(torn)
             self.set_aside += 1
         if tail.end < tail.size:
             file.truncate(tail.end)
@@ -157,36 +105,23 @@ class JSONLLog(Log):
         if tail.end and file.read(1) != b"\n":
             file.write(b"\n")
         if tail.head != tail.recorded:
-            _sync(file)
-            self._stage_head(tail.head)
-            os.replace(self._head_path + ".new", self._head_path)
-            self._sync_folder()
+            sync(file)
+            self._head_setter(tail.head)()
         return tail.head
 
     def _write(self, file: IO[bytes], head: Head, entries: Iterable[Entry], erased: Collection[int]) -> None:
         with self._errors("write to"):
             if erased or not isinstance(entries, list):
-                self._rewrite(file, head, entries, erased)
+                set_head = self._rewrite(file, head, entries, erased)
             else:
-                self._append(file, entries)
+                set_head = self._head_setter(entries[-1].head)
+                append_whole(file, b"".join(map(entry_line, entries)))
         with suppress(OSError):  # the entries are safe by now, and a head left behind is rolled forward
-            os.replace(self._head_path + ".new", self._head_path)
-
-    def _append(self, file: IO[bytes], entries: list[Entry]) -> None:
-        self._stage_head(entries[-1].head)
-        end = file.seek(0, os.SEEK_END)
-        try:
-            data = memoryview(b"".join(map(entry_line, entries)))
-            while data:
-                data = data[file.write(data) :]
-            _sync(file)
-        except BaseException:
-            file.truncate(end)
-            raise
+            set_head()
 
     def _rewrite(
         self, file: IO[bytes], head: Head, entries: Iterable[Entry], erased: Collection[int]
-    ) -> None:
+    ) -> Callable[[], None]:
         """Put a whole new file in the log's place, so that a crash leaves the old one or the new."""
         file.close()
         try:
@@ -197,50 +132,45 @@ class JSONLLog(Log):
                 for entry in entries:
                     new.write(entry_line(entry))
                     head = entry.head
-                _sync(new)
-            self._stage_head(head)
+                sync(new)
+            set_head = self._head_setter(head)
             os.replace(self.path + ".new", self.path)
         finally:
             self._remove(".new")
-        self._sync_folder()
+        sync_name(self.path)
+        return set_head
 
     def _scrub(self) -> None:
         with self._lock(), self._errors("remove the leftovers of"):
             self._remove(".torn")
             self._remove(".new")
 
-    def _stage_head(self, head: Head) -> None:
+    def _head_setter(self, head: Head) -> Callable[[], None]:
+        """The last step of a write. What could fail in it is done now, before the log is touched."""
+        line, path = head_line(head), self._head_path
+
+        def overwrite() -> None:
+            with open(path, "r+b", 0) as file, exclusive(file):
+                file.write(line)
+
+        def replace() -> None:
+            os.replace(path + ".new", path)
+            sync_name(self.path)
+
+        # One write within one sector cannot tear, and takes a third of the time of a new file.
+        if may_write(path) and os.path.getsize(path) == len(line):
+            return overwrite
         with self._open(".head.new", "wb") as file:
-            file.write(head_line(head))
-            _sync(file)
+            file.write(line)
+            sync(file)
+        return replace
 
     def _open(self, suffix: str, mode: str, buffering: int = -1) -> IO[bytes]:
-        """Open one of the log's files. A new one gets the log's permissions and owner."""
-
-        def opener(path: str, flags: int) -> int:
-            descriptor = os.open(path, flags, PRIVATE)
-            if suffix and os.name == "posix":
-                with suppress(OSError):
-                    log, own = os.stat(self.path), os.fstat(descriptor)
-                    if log.st_mode != own.st_mode:
-                        os.fchmod(descriptor, log.st_mode & 0o666 | PRIVATE)
-                    if (log.st_uid, log.st_gid) != (own.st_uid, own.st_gid):
-                        os.fchown(descriptor, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
-            return descriptor
-
-        return open(self.path + suffix, mode, buffering, opener=opener)
+        return open_like(self.path, self.path + suffix, mode, buffering)
 
     def _remove(self, suffix: str) -> None:
         with suppress(FileNotFoundError):
             os.remove(self.path + suffix)
-
-    def _sync_folder(self) -> None:
-        if os.name == "posix":
-            folder = os.open(os.path.dirname(self.path), os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
 
     @contextmanager
     def _errors(self, action: str) -> Iterator[None]:
@@ -251,12 +181,7 @@ class JSONLLog(Log):
         except OSError as cause:
             error = LogError(
                 f"cannot {action} {self.location}: {cause.strerror or cause}. What it held is unchanged; "
-                "check the free space and the permissions of its folder, then try again"
+                + CHECK_FOLDER
             )
             error.errno = cause.errno
             raise error from cause
-
-
-def _sync(file: IO[bytes]) -> None:
-    file.flush()
-    os.fsync(file.fileno())

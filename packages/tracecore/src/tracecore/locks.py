@@ -3,43 +3,48 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 if sys.platform == "win32":
     import portalocker
 
-    def lock(file: IO[bytes]) -> None:
-        """Wait for the exclusive lock."""
-        portalocker.lock(file, portalocker.LOCK_EX)
-
-    def try_share(file: IO[bytes]) -> bool:
-        """Take a shared lock, unless the exclusive one is held."""
-        try:
-            portalocker.lock(file, portalocker.LOCK_SH | portalocker.LOCK_NB)
-        except portalocker.LockException:
-            return False
-        return True
-
-    def unlock(file: IO[bytes]) -> None:
-        """Give the lock up."""
-        portalocker.unlock(file)
-
+    _Busy = portalocker.LockException
+    _lock, _unlock = portalocker.lock, portalocker.unlock
+    _EXCLUSIVE, _SHARED_IF_FREE = portalocker.LOCK_EX, portalocker.LOCK_SH | portalocker.LOCK_NB
 else:
     # The lock that portalocker takes here, without the cost of importing it.
     import fcntl
 
-    def lock(file: IO[bytes]) -> None:
-        """Wait for the exclusive lock."""
-        fcntl.flock(file, fcntl.LOCK_EX)
+    _Busy = BlockingIOError
+    _lock = fcntl.flock
+    _EXCLUSIVE, _SHARED_IF_FREE = fcntl.LOCK_EX, fcntl.LOCK_SH | fcntl.LOCK_NB
 
-    def try_share(file: IO[bytes]) -> bool:
-        """Take a shared lock, unless the exclusive one is held."""
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
+    def _unlock(file: IO[bytes]) -> None:
+        fcntl.flock(file, fcntl.LOCK_UN)  # closing would not do if a forked child has the file open
 
-    def unlock(file: IO[bytes]) -> None:
-        """Give the lock up, even if a forked child still has the file open."""
-        fcntl.flock(file, fcntl.LOCK_UN)
+
+@contextmanager
+def exclusive(file: IO[bytes]) -> Iterator[None]:
+    """Wait for the exclusive lock, and hold it for a block."""
+    _lock(file, _EXCLUSIVE)
+    try:
+        yield
+    finally:
+        _unlock(file)
+
+
+@contextmanager
+def shared_if_free(file: IO[bytes]) -> Iterator[bool]:
+    """Hold a shared lock for a block, unless another holds the exclusive one. Gives whether it was had."""
+    try:
+        _lock(file, _SHARED_IF_FREE)
+        free = True
+    except _Busy:
+        free = False
+    try:
+        yield free
+    finally:
+        if free:
+            _unlock(file)

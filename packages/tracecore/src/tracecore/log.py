@@ -17,7 +17,6 @@ Progress = Callable[[int, int], object]
 Anchor = Mapping[str, Any] | tuple[int, str] | str
 _Log = TypeVar("_Log", bound="Log")
 PROGRESS_STEP = 1000
-PRIVATE = 0o600  # records hold their inputs, so a new file is for its owner alone
 
 
 class LogError(OSError):
@@ -97,7 +96,10 @@ class Transaction:
         wanted, found = set(seqs), []
         if unknown := [seq for seq in wanted if not 0 <= seq < self.head.count]:
             raise KeyError(f"{self._log.location} has no entry {min(unknown)}")
+        newest = max(wanted, default=-1)
         for entry in self._log.entries(min(wanted, default=self.head.count)):
+            if entry.seq > newest:
+                break
             if entry.seq in wanted and entry.kind == ERASURE:
                 raise ValueError(f"entry {entry.seq} records an erasure, so it cannot be erased itself")
             if entry.seq in wanted and entry.body is not None and entry.seq not in self._erased:

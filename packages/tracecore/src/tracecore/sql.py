@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -50,11 +51,25 @@ tags = sa.Table(
 _id = sa.func.substr(rows.c.hash, sa.literal_column("1"), sa.literal_column(str(ID_LENGTH)))
 sa.Index("ix_tracecore_entries_id", _id)
 
+_LOST = Problem(0, "", f"the head is lost: {heads.name} is empty or gone")
 _GET_HEAD = heads.select()
 _TAKE_HEAD = heads.update().values(version=heads.c.version).returning(heads)
 _SET_HEAD = heads.update()
 _LAST = sa.select(rows.c.seq, rows.c.hash).order_by(rows.c.seq.desc()).limit(1)
-_ADD_ROW, _ADD_TAG = rows.insert(), tags.insert()
+
+_engines: weakref.WeakSet[sa.Engine] = weakref.WeakSet()
+
+
+def _drop_connections(close: bool) -> None:
+    for engine in list(_engines):
+        engine.dispose(close)
+
+
+if hasattr(os, "register_at_fork"):
+    # A child that inherits a SQLite connection believes it holds its parent's locks, and loses records.
+    os.register_at_fork(
+        before=partial(_drop_connections, close=True), after_in_child=partial(_drop_connections, close=False)
+    )
 
 
 class SQLLog(Log):
@@ -62,7 +77,9 @@ class SQLLog(Log):
 
     def __init__(self, location: str, engine: sa.Engine, create: bool) -> None:
         super().__init__(location)
-        self._engine, self._pid = engine, os.getpid()
+        self._engine = engine
+        _engines.add(engine)
+        weakref.finalize(self, engine.dispose)  # also at exit, so that SQLite folds its WAL into the file
         try:
             self._prepare(create)
         except BaseException:
@@ -77,7 +94,7 @@ class SQLLog(Log):
 
     def close(self) -> None:
         """Close the connections. Using the log again opens new ones."""
-        self._engine.dispose(close=self._pid == os.getpid())
+        self._engine.dispose()
 
     @abstractmethod
     def _begin_setup(self, db: sa.Connection) -> None:
@@ -112,15 +129,9 @@ class SQLLog(Log):
             cause = self._explain(getattr(error, "orig", None) or error)
             raise LogError(f"cannot {action} {self.location}: {cause}") from None
 
-    def _connection(self) -> sa.Connection:
-        if self._pid != os.getpid():  # a forked child must not use its parent's connections
-            self.close()
-            self._pid = os.getpid()
-        return self._engine.connect()
-
     @contextmanager
     def _connect(self, action: str) -> Iterator[sa.Connection]:
-        with self._errors(action), self._connection() as db:
+        with self._errors(action), self._engine.connect() as db:
             yield db
 
     @contextmanager
@@ -149,11 +160,14 @@ class SQLLog(Log):
     @contextmanager
     def _snapshot(self) -> Iterator[Reading]:
         with self._errors("read"):
-            db = self._connection()
+            db = self._engine.connect()
         with db:
             with self._errors("read"):
                 self._begin_snapshot(db)
-                head, problems = _checked_head(db, _GET_HEAD)
+                head: Head | None = None
+                problems = [_LOST]
+                if sa.inspect(db).has_table(heads.name):
+                    head, problems = _checked_head(db, _GET_HEAD)
             yield Reading(head, self._with_index_checked(db, problems), problems)
 
     def _with_index_checked(self, db: sa.Connection, problems: list[Problem]) -> Iterator[Entry]:
@@ -181,7 +195,7 @@ class SQLLog(Log):
     @contextmanager
     def _lock(self) -> Iterator[Writer]:
         with self._errors("write to"):
-            db = self._connection()
+            db = self._engine.connect()
         try:
             with self._errors("write to"):
                 head, problems = _checked_head(db, _TAKE_HEAD)
@@ -199,9 +213,8 @@ class SQLLog(Log):
                 db.execute(tags.delete().where(tags.c.seq.in_(seqs)))
             last = None
             for chunk in _chunks(entries):
-                db.execute(_ADD_ROW, [{**entry._asdict(), "more": int(entry.more)} for entry in chunk])
-                if index := [{"tag": key, "seq": entry.seq} for entry in chunk for key in entry.tags.split()]:
-                    db.execute(_ADD_TAG, index)
+                _insert(db, rows, [(*entry[:3], int(entry.more), *entry[4:]) for entry in chunk])
+                _insert(db, tags, [(key, entry.seq) for entry in chunk for key in entry.tags.split()])
                 last = chunk[-1]
             if last:
                 db.execute(_SET_HEAD, last.head._asdict())
@@ -211,7 +224,7 @@ class SQLLog(Log):
 def _checked_head(db: sa.Connection, statement: sa.Executable) -> tuple[Head | None, list[Problem]]:
     found = db.execute(statement).all()
     if not found:
-        return None, [Problem(0, "", f"the head is lost: {heads.name} is empty")]
+        return None, [_LOST]
     version, count, hash_ = found[0]
     if len(found) > 1 or version != VERSION or not isinstance(count, int):
         return None, [Problem(0, "", f"the head in {heads.name} was edited, or is of a newer release")]
@@ -243,6 +256,13 @@ def _span(db: sa.Connection, wanted: Filter, end: int) -> tuple[int, int]:
     seq = rows.c.seq + 0  # or the planner would walk the table from each end instead
     first, last = db.execute(sa.select(sa.func.min(seq), sa.func.max(seq)).where(*period)).one()
     return (0, 0) if first is None else (max(first, wanted.start), min(last + 1, end))
+
+
+def _insert(db: sa.Connection, table: sa.Table, values: list[tuple[Any, ...]]) -> None:
+    """Hand plain tuples to the driver: binding them by name takes longer than storing them."""
+    if values:
+        marks = ", ".join(["?" if db.dialect.positional else "%s"] * len(table.c))
+        db.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", values)
 
 
 def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
