@@ -1,5 +1,6 @@
 """Beliefs with justifications: correct one fact and what followed from it repairs itself."""
 
+from .agent import Agent, Dependencies, NarrowResult, Report, StepRecord
 from .belief import Belief, Status
 from .changes import Change, ChangeKind, Derived, Event, Pending, Propagation, Rederivation
 from .conflict import Conflict, ConflictKind, Constraint, Resolution
@@ -37,6 +38,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "SYSTEM_PROMPT",
+    "Agent",
     "Answer",
     "AnthropicModel",
     "AskHuman",
@@ -55,6 +57,7 @@ __all__ = [
     "Constraint",
     "ContractViolation",
     "CorollaryError",
+    "Dependencies",
     "Derived",
     "Event",
     "FormulaError",
@@ -64,6 +67,7 @@ __all__ = [
     "Model",
     "ModelError",
     "ModelRefusalError",
+    "NarrowResult",
     "NotBelievedError",
     "OpenAIModel",
     "Outcome",
@@ -80,6 +84,7 @@ __all__ = [
     "Propagation",
     "ReadOnlyError",
     "Rederivation",
+    "Report",
     "Resolution",
     "Resolver",
     "Rule",
@@ -90,6 +95,7 @@ __all__ = [
     "SourceKind",
     "SourceRecord",
     "Status",
+    "StepRecord",
     "Tool",
     "ToolCall",
     "TrustLedger",

@@ -1,0 +1,72 @@
+"""What every part of an agent works with."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..errors import ModelError
+from ..models import Model
+from ..projector import Projection, Projector
+from ..source import Source
+from ..tools import Tool
+from .records import Dependencies, StepRecord
+
+if TYPE_CHECKING:
+    from ..conflict import Conflict, Resolution
+    from ..kernel import BeliefBase
+
+logger = logging.getLogger("corollary")
+
+
+@dataclass(eq=False, repr=False)
+class Context:
+    """An agent's base, model and settings."""
+
+    kb: BeliefBase
+    model: Model
+    tools: dict[str, Tool]
+    projector: Projector
+    dependencies: Dependencies
+    resolver: Callable[[Conflict, BeliefBase], Resolution | None] | None
+    max_steps: int
+    repair_attempts: int
+    self_consistency: int
+    learn_from_checks: bool
+    instructions: str
+    system_prompt: str
+    recompute_formulas: bool
+    on_step: Callable[[StepRecord], object] | None
+
+    @property
+    def _source(self) -> Source:
+        return Source.model(self.model.name)
+
+    @property
+    def _conservative(self) -> bool:
+        return self.dependencies == Dependencies.CONSERVATIVE
+
+    def _complete(self, prompt: str) -> str:
+        try:
+            reply = self.model.complete(self.system_prompt, prompt)
+            if not isinstance(reply, str):
+                raise ModelError(f"complete() returned a {type(reply).__name__}, not a str")
+        except ModelError as error:
+            logger.warning("model %s failed: %s", self.model.name, error)
+            raise
+        return reply
+
+    def _project(
+        self, task: str, scope: Iterable[str] | None, pinned: Collection[str], **options: Any
+    ) -> Projection:
+        # Pins matter only when beliefs are left out, and a subclass's `project` need not know of them.
+        if pinned and (self.projector.relevant is not None or len(self.kb) > self.projector.max_beliefs):
+            options["pinned"] = pinned
+        keys = None if scope is None else [*scope, *pinned]
+        return self.projector.project(self.kb, task=task, scope=keys, **options)
+
+    def _learn(self, correct: bool, reason: str) -> None:
+        if self.learn_from_checks:
+            self.kb.record_outcome(self._source, correct, reason=reason)

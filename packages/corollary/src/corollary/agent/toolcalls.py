@@ -1,0 +1,107 @@
+"""Running tools and believing their results. Nothing else in an agent writes a tool's premise."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..belief import Belief
+from ..justification import Justification
+from ..source import Source, SourceKind
+from ..textmatch import value_in_text
+from ..tools import Tool
+from ..values import values_equal
+from .checks import REFUSALS, Rejected, believed, check_new_key
+from .context import Context, logger
+from .modes import Mode, Started
+
+if TYPE_CHECKING:
+    from ..kernel import BeliefBase
+
+
+@dataclass(frozen=True)
+class Execution:
+    """A tool call that passed its checks and has been started."""
+
+    tool: Tool
+    source: Source
+    key: str
+    started: Started
+
+    @classmethod
+    def start(cls, mode: Mode, tool: Tool, args: Mapping[str, Any], key: str | None) -> Execution:
+        """Check the arguments and the key, then start the call."""
+        bound = tool.bind(args)
+        key = key or tool.default_key(bound)
+        check_new_key(key)
+        return cls(tool, Source.tool(tool.name, bound, origin=tool.origin), key, mode.start(tool, bound))
+
+    async def result(self) -> Any:
+        """What the tool returned. Whatever it raised becomes `Rejected`."""
+        try:
+            return await self.started()
+        except Exception as error:
+            failure = f"tool {self.tool.name!r} raised {type(error).__name__}: {error}"
+            logger.warning("%s", failure)
+            raise Rejected(failure) from error
+
+    def record(self, kb: BeliefBase, value: Any, claim: str) -> Belief:
+        """Believe the result. It replaces what this same call gave before, and conflicts with others."""
+        tool, trust = self.tool, kb.trust
+        with kb.batch():
+            kb.refresh()
+            differing = [old for old in believed(kb, self.key) if not values_equal(old.value, value)]
+            outdated = [old for old in differing if self._is_only_source_of(kb, old)]
+            supersede = bool(outdated) and len(outdated) == len(differing)
+            belief = kb.assert_(
+                self.key,
+                value,
+                source=self.source,
+                claim=claim,
+                confidence=trust.overrides.get(self.source.id, trust.tool_confidence(tool.trust)),
+                ttl=tool.ttl,
+                half_life=tool.half_life,
+                supersede=supersede,
+            )
+            if not supersede:
+                for old in outdated:
+                    kb.retract(old.ref, reason=f"superseded by {belief.ref}")
+        return belief
+
+    def _is_only_source_of(self, kb: BeliefBase, belief: Belief) -> bool:
+        now = kb.now()
+        return all(
+            _is_tool_premise(reason)
+            and reason.source.name == self.source.name
+            and values_equal(reason.source.args, self.source.args)
+            for reason in kb.justifications(belief.ref)
+            if not reason.expired(now) and all(ref in kb for ref in reason.antecedents)
+        )
+
+
+def _is_tool_premise(reason: Justification) -> bool:
+    return reason.is_premise and reason.source.kind is SourceKind.TOOL
+
+
+async def rerun_outdated(agent: Context, mode: Mode) -> None:
+    """Run again each call of the agent's tools that is behind an expired or faded premise."""
+    kb = agent.kb
+    kb.refresh()
+    reruns = []
+    for old in [*kb.stale(), *kb.faded(agent.projector.min_confidence)]:
+        for reason in kb.justifications(old.ref):
+            if _is_tool_premise(reason) and (tool := agent.tools.get(reason.source.name)):
+                try:
+                    reruns.append((old, Execution.start(mode, tool, reason.source.args, old.key)))
+                except REFUSALS as error:
+                    logger.warning("could not reverify %s: %s", old.ref, error)
+    for old, execution in reruns:
+        try:
+            value = await execution.result()
+            outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
+            execution.record(kb, value, "" if outdated else old.claim)
+        except Rejected:
+            continue  # the tool's failure is logged already
+        except REFUSALS as error:
+            logger.warning("could not reverify %s: %s", old.ref, error)

@@ -1,0 +1,237 @@
+"""Applying the actions of one response to the base, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from ..belief import Belief
+from ..contract import Action, Answer, Cite, Claim, ToolCall, parse_response
+from ..errors import CitationError, ContractViolation
+from ..projector import Projection
+from ..projector.prompt import unescape_quote
+from ..textmatch import contains_quote
+from ..values import format_value, values_equal
+from .checks import (
+    REFUSALS,
+    FormulaMismatch,
+    Rejected,
+    believed,
+    check_new_key,
+    claimed_value,
+    is_known,
+    named_beliefs,
+    states_its_result,
+)
+from .context import Context
+from .modes import Mode
+from .sidecalls import agrees_blindly
+from .toolcalls import Execution
+
+MAX_FEEDBACK_LINES = 20
+MAX_MESSAGE_CHARS = 1000
+
+
+class Turn:
+    """One response of the model to one projection."""
+
+    def __init__(
+        self, agent: Context, mode: Mode, projection: Projection, task: str, answer_key: str
+    ) -> None:
+        self._agent, self._kb, self._mode = agent, agent.kb, mode
+        self._task, self._answer_key = task, answer_key
+        # What the model knows: all that it was shown, and its own claims since.
+        self._known = {belief.key: belief for belief in projection.visible}
+        self._fresh: set[str] = set()
+        self._discreet: list[str] = []
+        self.written: list[str] = []
+        self.accepted: list[str] = []
+        self.rejected: list[str] = []
+        self.answered = False
+        self.dropped = 0
+
+    async def apply(self, response: str) -> None:
+        """Check each action of the response, and record those that pass."""
+        actions = self._read(response)
+        executions: dict[int, Execution | Exception] = {}
+        for index, action in enumerate(actions):
+            try:
+                if isinstance(action, ToolCall):
+                    executions = executions or self._start_tools(actions, index)
+                    await self._call(action, executions.pop(index))
+                elif isinstance(action, Cite):
+                    self._cite(action)
+                elif isinstance(action, Claim):
+                    await self._claim(action)
+                else:
+                    self._answer(action)
+                    self.dropped = len(actions) - index - 1
+                    return
+            except REFUSALS as error:
+                prefix = f"{_label(action)} rejected: "
+                self._reject(f"{prefix}{error}", f"{prefix}{getattr(error, 'discreet', error)}")
+
+    def feedback(self) -> list[str]:
+        """The rejections as the next prompt shows them, quoting no value that may be outdated by then."""
+        lines = self.rejected if self.rejected == self._discreet or not self._lost() else self._discreet
+        if len(lines) > MAX_FEEDBACK_LINES:
+            return [*lines[:MAX_FEEDBACK_LINES], f"and {len(lines) - MAX_FEEDBACK_LINES} more problems"]
+        return lines
+
+    def _read(self, response: str) -> Sequence[Action]:
+        actions: Sequence[Action] = ()
+        try:
+            parsed = parse_response(response)
+            actions, errors = parsed.actions, list(parsed.errors)
+        except ContractViolation as violation:
+            errors = violation.errors
+        if not actions and not errors:
+            errors = ["the response has no actions; call a tool, cite, claim or answer"]
+        for error in errors:
+            self._reject(error, error)
+        return actions
+
+    def _reject(self, message: str, discreet: str) -> None:
+        self.rejected.append(message[:MAX_MESSAGE_CHARS])
+        self._discreet.append(discreet[:MAX_MESSAGE_CHARS])
+
+    def _accept(self, belief: Belief, message: str) -> None:
+        self.written.append(belief.key)
+        self.accepted.append(message)
+
+    def _start_tools(self, actions: Sequence[Action], first: int) -> dict[int, Execution | Exception]:
+        """Start the calls from `first` up to the next answer, since those after it may be dropped."""
+        executions: dict[int, Execution | Exception] = {}
+        tools = self._agent.tools
+        for index in range(first, len(actions)):
+            call = actions[index]
+            if isinstance(call, Answer):
+                break
+            if isinstance(call, ToolCall):
+                try:
+                    if call.tool not in tools:
+                        raise Rejected(f"unknown tool {call.tool!r}; there are: {', '.join(tools) or 'none'}")
+                    executions[index] = Execution.start(self._mode, tools[call.tool], call.args, call.key)
+                except REFUSALS as error:
+                    executions[index] = error
+        return executions
+
+    async def _call(self, call: ToolCall, execution: Execution | Exception) -> None:
+        if isinstance(execution, Exception):
+            raise execution
+        belief = execution.record(self._kb, await execution.result(), call.claim)
+        self._fresh.add(belief.key)
+        self._accept(belief, f"called {call.tool} -> {belief}")
+
+    def _cite(self, cite: Cite) -> None:
+        check_new_key(cite.key)
+        text = self._kb.documents.get(cite.document)
+        quote = unescape_quote(cite.quote)
+        if quote != cite.quote and contains_quote(text or "", cite.quote):
+            quote = cite.quote  # the backslash is the document's own
+        try:
+            belief = self._kb.cite(
+                cite.key, cite.value, document=cite.document, quote=quote, claim=cite.claim
+            )
+        except CitationError:
+            if text is not None:
+                self._agent._learn(False, f"bad citation for {cite.key}")
+            raise
+        self._agent._learn(True, f"verified citation for {cite.key}")
+        self._fresh.add(belief.key)
+        self._accept(belief, f"cited {belief.ref} from {cite.document!r}")
+
+    async def _claim(self, claim: Claim) -> None:
+        agent = self._agent
+        check_new_key(claim.key)
+        named = named_beliefs(claim, self._usable)
+        try:
+            value = claimed_value(claim, named)
+        except FormulaMismatch:
+            agent._learn(False, f"wrong result of a formula for {claim.key}")
+            raise
+        antecedents = self._antecedents(named)
+        self._check_unopposed(claim.key, value)
+        if claim.key in antecedents:
+            belief = antecedents[claim.key]  # it repeats what it rests on, which adds nothing
+        else:
+            certainty = 1.0 if claim.confidence is None else claim.confidence
+            if claim.formula is None and agent.self_consistency > 1:
+                certainty *= await self._mode.call(partial(self._consistency, claim.key, value, antecedents))
+            belief = self._justify(claim, value, named, certainty, claim.claim or claim.key)
+            if states_its_result(claim):
+                agent._learn(True, f"verified formula for {claim.key}")
+        self._known[belief.key] = belief
+        self._accept(belief, f"claimed {belief}")
+
+    def _answer(self, answer: Answer) -> None:
+        if not answer.text.strip():
+            raise Rejected("its text is blank")
+        claim = Claim(self._answer_key, answer.text, answer.text, answer.follows_from)
+        named = named_beliefs(claim, self._usable)
+        if not named and not self._agent._conservative:
+            raise Rejected("it must list the beliefs that it rests on, in follows_from")
+        belief = self._justify(claim, answer.text, named, answer.confidence, self._task)
+        self.answered = True
+        self._accept(belief, f"answered as {belief.ref}")
+
+    def _justify(
+        self, claim: Claim, value: Any, named: dict[str, Belief], certainty: float | None, note: str
+    ) -> Belief:
+        with self._kb.batch():  # so that no other thread comes between the checks and the write
+            antecedents = self._antecedents(named)
+            self._check_unopposed(claim.key, value)
+            return self._kb.justify(
+                claim.key,
+                value,
+                antecedents=[belief.ref for belief in antecedents.values()],
+                source=self._agent._source,
+                claim=claim.claim,
+                formula=claim.formula,
+                confidence=certainty,
+                note=note,
+            )
+
+    def _usable(self, key: str) -> Belief:
+        belief = self._known.get(key)
+        if key in self._fresh and (belief is None or believed(self._kb, key) != [belief]):
+            raise Rejected(f"{key!r} was obtained in this same response; use it in your next one")
+        if belief is not None:
+            return belief
+        fault = (
+            f"{key!r} is not in this turn's context" if is_known(self._kb, key) else f"unknown key {key!r}"
+        )
+        raise Rejected(f"{fault}; use only the keys listed as beliefs")
+
+    def _antecedents(self, named: dict[str, Belief]) -> dict[str, Belief]:
+        self._kb.refresh()
+        antecedents = self._known if self._agent._conservative else named
+        if lost := [key for key, belief in antecedents.items() if belief.ref not in self._kb]:
+            raise Rejected(f"the context changed during the turn ({', '.join(lost[:5])} went OUT); try again")
+        return antecedents
+
+    def _lost(self) -> bool:
+        return any(belief.ref not in self._kb for belief in self._known.values())
+
+    def _check_unopposed(self, key: str, value: Any) -> None:
+        for held in believed(self._kb, key):
+            if not values_equal(held.value, value):
+                # A value that the model was not shown must not reach it through feedback.
+                hidden = f"key {key!r} already holds another value; use a new key"
+                told = f"key {key!r} already holds {format_value(held.value)}; use a new key"
+                raise Rejected(told if self._known.get(key) == held else hidden, hidden)
+
+    def _consistency(self, key: str, value: Any, antecedents: dict[str, Belief]) -> float:
+        """The share of samples that agree, by Laplace's rule. The claim itself is the first sample."""
+        samples = self._agent.self_consistency
+        agreeing = 1 + sum(agrees_blindly(self._agent, key, value, antecedents) for _ in range(samples - 1))
+        return (agreeing + 1) / (samples + 1)
+
+
+def _label(action: Action) -> str:
+    if isinstance(action, ToolCall):
+        return f"call_tool {action.tool!r:.80}"
+    if isinstance(action, Answer):
+        return "answer"
+    return f"{'cite' if isinstance(action, Cite) else 'claim'} {action.key!r:.80}"

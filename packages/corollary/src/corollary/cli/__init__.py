@@ -1,0 +1,1 @@
+"""The `corollary` command. Not a public API."""

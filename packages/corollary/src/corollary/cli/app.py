@@ -1,0 +1,38 @@
+"""The verbs, put together."""
+
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from .checking import verify
+from .output import guarded
+from .reading import conflicts, history, proof, show, why
+from .serving import mcp
+from .writing import assert_, retract
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"corollary {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Inspect, check and correct a belief base.
+
+    Exit codes: 0 done, 1 a check found a problem, 2 the command could not run.
+    """
+
+
+for verb in (show, why, proof, verify, conflicts, history, retract, mcp):
+    app.command()(guarded(verb))
+# So that a negative number is a value and not an option.
+app.command("assert", context_settings={"ignore_unknown_options": True})(guarded(assert_))

@@ -1,0 +1,84 @@
+"""The arguments that several verbs take, and how they open a base."""
+
+from __future__ import annotations
+
+import importlib
+import runpy
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..conflict import Constraint
+from ..frontend.store import Store
+from ..kernel import BeliefBase
+from ..records import parse_time
+from ..rules import Rule, rule
+
+Location = Annotated[
+    str, typer.Argument(metavar="STORE", help="A .json snapshot, or the path or URL of a durable store.")
+]
+Key = Annotated[str, typer.Argument(metavar="KEY", help="A key, or one revision of it as key@2.")]
+Keys = Annotated[list[str] | None, typer.Argument(metavar="[KEY]...", help="Only these keys.")]
+Rules = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rules", metavar="MODULE:ATTR", help="Import rules and constraints: one, or a list. Repeatable."
+    ),
+]
+AsOf = Annotated[
+    str | None,
+    typer.Option("--as-of", metavar="TIME", help="A durable store as it stood then (ISO 8601, default UTC)."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def open_store(location: str, rules: list[str] | None, *, create: bool = False) -> closing[Store]:
+    """The store, with the rules and constraints that `--rules` names."""
+    return closing(
+        Store(location, [item for spec in rules or () for item in _load_logic(spec)], create=create)
+    )
+
+
+@contextmanager
+def read_base(location: str, rules: list[str] | None, as_of: str | None) -> Iterator[BeliefBase]:
+    """The base as it stands, or as it stood at `as_of`."""
+    when = None if as_of is None else read_time(as_of, "--as-of")
+    with open_store(location, rules) as store, store.reading() as kb:
+        if when and not store.durable:
+            raise ValueError("--as-of needs a durable store: a snapshot keeps only its latest state")
+        yield kb.as_of(when) if when else kb
+
+
+def read_time(text: str, option: str) -> datetime:
+    """A time in ISO 8601. Without an offset it is in UTC."""
+    try:
+        moment = parse_time(text.strip().upper())
+    except ValueError:
+        raise ValueError(
+            f"{option} takes a time such as 2030-03-01 or 2030-03-01T09:30Z, not {text!r}"
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def _load_logic(spec: str) -> list[Rule | Constraint]:
+    where, _, name = spec.rpartition(":")
+    if not where or not name:
+        raise ValueError(f"--rules takes module:attr or file.py:attr, not {spec!r}")
+    is_file = where.endswith(".py")
+    sys.path.insert(0, str(Path(where).resolve().parent if is_file else Path.cwd()))
+    try:
+        names = runpy.run_path(where) if is_file else vars(importlib.import_module(where))
+    except Exception as error:
+        raise ValueError(f"--rules cannot import {where}: {type(error).__name__}: {error}") from error
+    if name not in names:
+        raise ValueError(f"--rules: {where} has no attribute {name!r}")
+    found = list(names[name].values()) if isinstance(names[name], Mapping) else names[name]
+    items = found if isinstance(found, (list, tuple)) else [found]
+    if not all(isinstance(item, Constraint) or callable(item) for item in items):
+        raise ValueError(f"--rules: {spec} must be a rule, a function or a constraint, or a list of them")
+    return [item if isinstance(item, (Rule, Constraint)) else rule(item) for item in items]

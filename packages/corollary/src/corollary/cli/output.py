@@ -1,0 +1,59 @@
+"""What the command prints, and how it ends."""
+
+from __future__ import annotations
+
+import json
+import sys
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+
+from ..frontend.store import MISTAKES
+from ..printable import printable
+
+FOUND_A_PROBLEM = 1
+COULD_NOT_RUN = 2
+
+
+def say(text: object) -> None:
+    """Print lines of text. Nothing in a belief can reach the terminal as a control character."""
+    encoding = sys.stdout.encoding or "utf-8"
+    lines = "\n".join(map(printable, str(text).split("\n")))
+    print(lines.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def say_lines(items: list[Any], if_none: str) -> None:
+    """Print each item on one line, whatever it holds."""
+    say("\n".join(printable(str(item)) for item in items) or if_none)
+
+
+def say_json(data: Any) -> None:
+    """Print JSON."""
+    print(json.dumps(data, indent=2))
+
+
+def guarded(verb: Callable[..., None]) -> Callable[..., None]:
+    """Have a verb report warnings and the user's mistakes in one line each, without a traceback."""
+
+    @wraps(verb)
+    def run(*args: Any, **kwargs: Any) -> None:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where: _complain("warning", message)
+            try:
+                verb(*args, **kwargs)
+            except BrokenPipeError:
+                raise  # the reader has seen enough, which typer takes quietly
+            except MISTAKES as error:
+                _complain("error", error)
+                raise typer.Exit(COULD_NOT_RUN) from None
+
+    return run
+
+
+def _complain(kind: str, message: object) -> None:
+    if isinstance(message, OSError) and message.filename:
+        message = f"{message.filename}: {message.strerror}"
+    print(f"{kind}: {printable(str(message))}", file=sys.stderr)

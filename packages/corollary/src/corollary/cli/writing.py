@@ -1,0 +1,88 @@
+"""The verbs that change a base. Each also repairs what rules and formulas can."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from ..belief import Belief, check_key
+from ..changes import Propagation
+from ..frontend import views
+from ..kernel import BeliefBase
+from ..records import check_fraction
+from ..source import Source
+from .options import AsJson, Key, Location, Rules, open_store, read_time
+from .output import say_json, say_lines
+
+
+def assert_(
+    store: Location,
+    key: Annotated[str, typer.Argument(metavar="KEY", help="The belief's key.")],
+    value: Annotated[str, typer.Argument(metavar="VALUE", help="JSON, or else text.")],
+    text: Annotated[bool, typer.Option("--text", help="Take VALUE as text even if it is JSON.")] = False,
+    source: Annotated[str, typer.Option(metavar="KIND:NAME", help="Who says so.")] = "human:user",
+    claim: Annotated[str, typer.Option(help="The fact in words.")] = "",
+    confidence: Annotated[
+        float | None, typer.Option(help="From 0 to 1; by default the source's prior.")
+    ] = None,
+    valid_until: Annotated[str | None, typer.Option(metavar="TIME", help="When it expires.")] = None,
+    supersede: Annotated[bool, typer.Option("--supersede", help="Retract the key's other values.")] = False,
+    rules: Rules = None,
+    as_json: AsJson = False,
+) -> None:
+    """Assert a fact. A store that does not exist yet is created."""
+    # Read first, so that a mistake leaves no empty store behind.
+    fact = check_key(key), value if text else _read_value(value)
+    speaker = Source.parse(source)
+    prior = None if confidence is None else check_fraction(confidence)
+    expiry = None if valid_until is None else read_time(valid_until, "--valid-until")
+
+    def edit(kb: BeliefBase) -> list[Belief]:
+        return [
+            kb.assert_(
+                *fact,
+                source=speaker,
+                claim=claim,
+                confidence=prior,
+                valid_until=expiry,
+                supersede=supersede,
+            )
+        ]
+
+    with open_store(store, rules, create=True) as opened:
+        _report(*opened.change(edit), as_json)
+
+
+def retract(
+    store: Location,
+    key: Key,
+    reason: Annotated[str, typer.Option(help="Why, for the record.")] = "",
+    fault: Annotated[
+        str, typer.Option(metavar="none|source", help="'source' lowers its reliability.")
+    ] = "none",
+    rules: Rules = None,
+    as_json: AsJson = False,
+) -> None:
+    """Withdraw a belief, and with it all that rests on it."""
+    with open_store(store, rules) as opened:
+        _report(*opened.change(lambda kb: kb.retract(key, reason=reason, fault=fault)), as_json)
+
+
+def _read_value(text: str) -> Any:
+    if text.startswith("--"):
+        raise ValueError(f"no such option: {text}; for a value that begins with dashes, add --text")
+    try:
+        return json.loads(text.lower() if text.lower() in ("true", "false") else text)
+    except (ValueError, RecursionError) as error:
+        if text.lstrip().startswith(("{", "[")):
+            raise ValueError(f"VALUE is not valid JSON ({error}); add --text to store it as text") from None
+        return text
+
+
+def _report(beliefs: list[Belief], outcome: Propagation, as_json: bool) -> None:
+    if as_json:
+        say_json(views.outcome(beliefs, outcome))
+    else:
+        say_lines([*outcome, *outcome.pending, *outcome.conflicts], "(no changes)")

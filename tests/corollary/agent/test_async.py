@@ -1,0 +1,124 @@
+import asyncio
+import threading
+from datetime import timedelta
+
+import pytest
+
+from corollary import Agent, CallableModel, tool
+from tests.corollary.agent.script import Clock, agent_with, answer, call, claim, reply
+
+
+def run(work):
+    return asyncio.run(asyncio.wait_for(work, 20))
+
+
+def test_async_tools_run_together_on_the_callers_loop():
+    clock, loops, arrived, steps = Clock(), set(), [], []
+
+    @tool(ttl=timedelta(seconds=1))
+    async def meet(name: str):
+        """Returns only once the other call has begun too."""
+        loops.add(asyncio.get_running_loop())
+        arrived.append(name)
+        while len(arrived) % 2:
+            await asyncio.sleep(0)
+        return len(arrived)
+
+    async def on_step(step):
+        steps.append(step.accepted)
+
+    agent = agent_with(
+        reply(call("meet", "a", name="a"), call("plain", "p"), call("meet", "b", name="b")),
+        reply(answer("2"), call("meet", name="dropped")),
+        reply(claim("answer", "4")),
+        tools=[meet, tool(lambda: 0, name="plain")],
+        clock=clock,
+        on_step=on_step,
+    )
+
+    async def main():
+        report = await agent.arun("t")
+        clock.advance(1)
+        assert (await agent.areverify()).settled
+        assert loops == {asyncio.get_running_loop()}
+        return report
+
+    assert run(main()).answer == "4"
+    assert steps[0] == ("called meet -> a@1 = 2", "called plain -> p@1 = 0", "called meet -> b@1 = 2")
+    assert arrived == ["a", "b", "a", "b"]
+
+
+def test_runs_on_one_base_overlap_and_get_their_own_keys():
+    both = threading.Barrier(2, timeout=20)
+
+    def model(system, prompt):
+        both.wait()
+        return '{"type": "answer", "text": "' + prompt.splitlines()[1] + '"}'
+
+    agent = Agent(CallableModel(model))
+
+    async def main():
+        return await asyncio.gather(agent.arun("one"), agent.arun("two"))
+
+    assert [(r.key, r.answer) for r in run(main())] == [("answer", "one"), ("answer:2", "two")]
+
+
+def test_the_sync_form_works_inside_a_loop_and_agrees_with_the_async_one():
+    async def fetch():
+        return 1
+
+    def agent():
+        return agent_with(reply(call("fetch"), call("nope")), reply(answer()), tools=[fetch])
+
+    async def main():
+        assert agent().run("t").steps == (await agent().arun("t")).steps
+
+    run(main())
+
+
+def test_cancelling_a_run_cancels_its_tools():
+    started, cancelled = [], []
+
+    async def slow(n: int):
+        started.append(n)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            cancelled.append(n)
+
+    agent = agent_with(reply(call("slow", n=1), call("slow", n=2)), tools=[slow])
+
+    async def main():
+        task = asyncio.create_task(agent.arun("t"))
+        while len(started) < 2:
+            await asyncio.sleep(0.001)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        assert (cancelled, len(agent.kb)) == ([1, 2], 0)
+
+    run(main())
+
+
+def test_a_cancelled_repair_changes_nothing():
+    asked, go_on = threading.Event(), threading.Event()
+
+    def slow(prompt):
+        asked.set()
+        go_on.wait(20)
+        return reply(claim("answer", "late"))
+
+    agent = agent_with(reply(answer()), slow, reply(claim("answer", "new")), facts={"a": 1})
+    report = agent.run("t")
+    agent.kb.assert_("a", 2, supersede=True)
+
+    async def main():
+        task = asyncio.create_task(agent.arepair())
+        await asyncio.to_thread(asked.wait, 20)
+        task.cancel()
+        await asyncio.wait([task])
+        go_on.set()
+
+    run(main())
+    assert report.stale
+    assert [change.key for change in agent.repair().added] == ["a", "answer"]

@@ -1,0 +1,102 @@
+"""The server, through the SDK's own client."""
+
+import asyncio
+import sys
+from contextlib import closing
+
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
+
+from corollary import BeliefBase
+from corollary.frontend.store import Store
+from corollary.mcp import make_server
+
+
+def talk(server, conversation, name="helper"):
+    async def main():
+        async with Client(server, client_info=Implementation(name=name, version="1")) as client:
+
+            async def ask(tool, **arguments):
+                result = await client.call_tool(tool, arguments)
+                return result.content[0].text if result.is_error else result.structured_content
+
+            return await conversation(ask)
+
+    return asyncio.run(asyncio.wait_for(main(), 60))
+
+
+def test_a_conversation_over_stdio(tmp_path):
+    path, memo = str(tmp_path / "kb.jsonl"), tmp_path / "memo.txt"
+    memo.write_text("\ufeffWe sold 15 units.", encoding="utf-8")
+
+    async def conversation(ask):
+        assert (await ask("documents", name="memo.txt"))["text"] == "We sold 15 units."
+        await ask("cite", key="units", value=15, document="memo.txt", quote="sold 15 units")
+        with BeliefBase.open(path) as other_writer:
+            other_writer.assert_("price", 4, source="tool:erp")
+        assert (await ask("conclude", key="sales", formula="{units} * {price}"))["refs"] == ["sales@1"]
+        await ask("conclude", key="verdict", value="good", follows_from=["sales"])
+        proof = await ask("proof", key="verdict")
+        assert proof["verification"]["ok"] and "sales = 60" in proof["proof"]
+
+        assert (await ask("assert", key="price", value=5))["conflicts"] == ["value:price"]
+        [conflict] = (await ask("conflicts"))["conflicts"]
+        assert [side["source"] for side in conflict["beliefs"]] == ["tool:erp", "model:helper"]
+        outcome = await ask("retract", key="price@1", reason="outdated")
+        assert [pending["ref"] for pending in outcome["pending"]] == ["verdict@1"]
+        assert (await ask("why", key="price@1"))["why_out"] == "retracted: by model:helper: outdated"
+        assert [row["value"] for row in (await ask("beliefs", query="sales"))["beliefs"]] == [75]
+        errors = (await ask("proof", key="sales", format="json"))["verification"]["errors"]
+        assert [error["check"] for error in errors] == ["grounding"]
+
+    command = ["-m", "corollary", "mcp", path, "--document", str(memo)]
+    talk(StdioServerParameters(command=sys.executable, args=command), conversation)
+    with BeliefBase.open(path) as kb:
+        assert (kb.value("sales"), kb["units"].metadata) == (75, {"cited_by": "model:helper"})
+
+
+@pytest.fixture
+def snapshot(tmp_path):
+    kb = BeliefBase()
+    kb.add_document("d", "We sold 15 units.")
+    kb.assert_("a", 1)
+    kb.save(path := tmp_path / "kb.json")
+    return path
+
+
+def test_failed_checks_are_explained_and_store_nothing(snapshot):
+    before = snapshot.read_bytes()
+
+    async def conversation(ask):
+        for tool, arguments, words in [
+            ("cite", {"key": "u", "value": 16, "document": "d", "quote": "16 units"}, "quote not found"),
+            ("cite", {"key": "u", "value": 5, "document": "d", "quote": "5 units"}, "not stated"),
+            ("conclude", {"key": "b", "value": 3, "formula": "{a} * 2"}, "evaluates to 2"),
+            ("conclude", {"key": "b", "formula": "42", "follows_from": ["a"]}, "at least one {key}"),
+            ("conclude", {"key": "b", "value": 3}, "must follow from"),
+            ("conclude", {"key": "b", "follows_from": ["a"]}, "value or a formula"),
+            ("conclude", {"key": "b", "value": 3, "follows_from": ["nope"]}, "nope"),
+            ("assert", {"key": "a b", "value": 1}, "invalid belief key"),
+            ("assert", {"key": "b", "value": 1, "confidence": 2}, "confidence"),
+            ("why", {"key": "nope"}, "nope"),
+            ("documents", {"name": "nope"}, "unknown document"),
+        ]:
+            assert words in await ask(tool, **arguments)
+        assert (await ask("beliefs", include_out=True))["total"] == 1
+
+    with closing(Store(str(snapshot))) as store:
+        talk(make_server(store), conversation)
+    assert snapshot.read_bytes() == before
+
+
+@pytest.mark.parametrize(("pinned", "source"), [(None, "model:human:ceo"), ("bot", "model:bot")])
+def test_the_client_cannot_pose_as_a_person_or_a_tool(snapshot, pinned, source):
+    async def conversation(ask):
+        await ask("assert", key="b", value=2, confidence=1, source="tool:erp")
+        await ask("retract", key="a", fault="source")
+
+    with closing(Store(str(snapshot))) as store:
+        talk(make_server(store, pinned), conversation, name="human:ceo")
+    kb = BeliefBase.load(snapshot)
+    assert (kb["b"].source.id, kb.confidence("b"), kb.ledger.sources()) == (source, pytest.approx(0.9), [])
