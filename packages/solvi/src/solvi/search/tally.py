@@ -1,0 +1,105 @@
+"""What a search has found and counted so far. Tallies of separate stretches add up."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .judge import MAX_REFUSALS, Refusal
+from .kept import Kept, Order
+from .spaces import Spot
+
+BOUND, KEY = "bound", "key"  # in `pruned` and `broken`, beside the names of checks
+
+
+class Broken(NamedTuple):
+    """A promise that does not hold: a prune check's name, "bound" or "key". `candidate` lies below `node`."""
+
+    promise: str
+    node: Any
+    candidate: Any
+    why: str
+
+
+class Nearest(NamedTuple):
+    """A candidate that fails the fewest hard checks, with those checks and their reasons."""
+
+    candidate: Any
+    failed: list[str]
+    reasons: list[str]
+
+
+class Cut(NamedTuple):
+    """A node that was not expanded because of a promise. For a key, `twin` is the node that was."""
+
+    promise: str
+    spot: Spot
+    order: Order
+    twin: Spot | None = None
+
+
+@dataclass
+class Tally:
+    """The counts and finds of a walk."""
+
+    kept: Kept
+    asked: int = 0
+    accepted: int = 0
+    idle: int = 0  # nodes passed since the last ask
+    rejected: Counter[str] = field(default_factory=Counter)
+    pruned: Counter[str] = field(default_factory=Counter)
+    undecided: int = 0
+    cause: str | None = None
+    # For keys: those expanded (under audit, with their node), and the digests of those before a resume.
+    seen: dict[Any, Spot | None] = field(default_factory=dict)
+    seen_before: dict[str, Spot | None] = field(default_factory=dict)
+    # For audit.
+    cuts: list[Cut] = field(default_factory=list)
+    broken: dict[str, Broken] = field(default_factory=dict)
+    audited: int = 0
+    # For explain: each set of hard checks that some candidate failed.
+    failures: set[frozenset[str]] = field(default_factory=set)
+    nearest: tuple[Order, Nearest] | None = None
+
+    def count(self, refusals: dict[Refusal, int]) -> None:
+        """Add up how often each refusal was given."""
+        for refusal, times in refusals.items():
+            if refusal.rejected is not None:
+                self._reject(refusal.rejected, times)
+            if refusal.pruned is not None:
+                self.pruned[refusal.pruned] += times
+            if refusal.cause is not None:
+                self.undecided += times
+                self.cause = self.cause or refusal.cause
+
+    def is_nearest(self, failed: int, order: Order) -> bool:
+        """Would a candidate at this place, failing so many checks, be the nearest?"""
+        return self.nearest is None or (failed, order) < (len(self.nearest[1].failed), self.nearest[0])
+
+    def merge(self, other: Tally) -> None:
+        """Add what a worker found."""
+        self.idle = other.idle if other.asked else max(self.idle, other.idle)
+        self.asked += other.asked
+        self.accepted += other.accepted
+        for reason, times in other.rejected.items():
+            self._reject(reason, times)
+        self.pruned.update(other.pruned)
+        self.undecided += other.undecided
+        self.cause = self.cause or other.cause
+        for entry in other.kept.entries:
+            self.kept.add(entry.value, entry.order, entry.candidate)
+        self.cuts += other.cuts
+        self.broken = {**other.broken, **self.broken}
+        self.failures |= other.failures
+        if other.nearest and self.is_nearest(len(other.nearest[1].failed), other.nearest[0]):
+            self.nearest = other.nearest
+
+    def _reject(self, reason: str, times: int) -> None:
+        if (
+            len(self.rejected) >= MAX_REFUSALS
+            and reason not in self.rejected
+            and reason.startswith("abstained: ")
+        ):
+            reason = "abstained: other causes"
+        self.rejected[reason] += times
