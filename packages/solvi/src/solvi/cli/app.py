@@ -1,15 +1,58 @@
 """The verbs, put together."""
 
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(no_args_is_help=True)
+from .. import __version__
+from . import ask, browse, logs, project, recheck, scaffold, search
+from .errors import GuardedGroup
+
+app = typer.Typer(
+    name="solvi",
+    cls=GuardedGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None if os.environ.get("NO_COLOR") else "rich",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit codes: 0 all is well; 1 the verb found what it looks for; 2 misuse.",
+)
+
+_VERBS: dict[str, list[Callable[..., None]]] = {
+    "Decide": [ask.ask, search.search],
+    "Build": [scaffold.init, project.test, project.check],
+    "Read a store": [browse.log, browse.show, browse.report],
+    "Check a store": [logs.verify, recheck.replay, recheck.diff],
+    "Keep a store": [logs.copy, logs.erase],
+}
+for panel, verbs in _VERBS.items():
+    for verb in verbs:
+        app.command(rich_help_panel=panel)(verb)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"solvi {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def root() -> None:
-    """Decisions from plain functions and hard checks."""
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Decisions from plain functions and hard checks: searched exactly, stored and replayed."""
 
 
-def main() -> None:
-    """Run the command line."""
-    app(prog_name="solvi")
+def main(args: Sequence[str] | None = None) -> None:
+    """Run the command line (default: `sys.argv`) and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a character
+    app(args, prog_name="solvi")

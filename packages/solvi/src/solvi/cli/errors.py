@@ -1,0 +1,83 @@
+"""How a command ends: exit codes, and errors as one line that holds no password."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from ..loading import failure_text, place_of
+from ..printable import printable
+from ..wording import error_text
+from .output import BAD, say, warn
+
+FAILED, MISUSE = 1, 2
+_PASSWORDS = re.compile(r"(\w:/{1,2}[^:/\s]*:).*(?=@)|(password\s*=\s*)(?:'[^']*'|[^\s&]+)", re.I | re.S)
+
+
+class Misuse(Exception):
+    """The command cannot do what was asked. The message says why, and what to do."""
+
+
+def finish(ok: bool) -> None:
+    """End with exit code 1 unless `ok`."""
+    if not ok:
+        raise typer.Exit(FAILED)
+
+
+def complain(error: BaseException) -> None:
+    """Say what went wrong."""
+    if place_of(error):
+        message = failure_text(error)
+    elif isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, KeyError) and error.args:
+        message = str(error.args[0])
+    elif isinstance(error, Misuse | OSError | ValueError | TypeError | ImportError):
+        message = str(error)
+    else:
+        message = f"{error_text(error)} (set SOLVI_TRACEBACK=1 to see where)"
+    say(f"solvi: {without_passwords(message)}", BAD, stderr=True)
+
+
+def without_passwords(text: str) -> str:
+    """A message that may quote a database's address, with the password starred out."""
+    return _PASSWORDS.sub(lambda found: f"{found[1] or found[2]}***", text)
+
+
+class GuardedGroup(TyperGroup):
+    """Runs every verb so that errors and warnings come out as plain lines."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Read the options that come before the verb."""
+        with _guard():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Read the verb's arguments and run it."""
+        with _guard():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _guard() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: warn(without_passwords(str(message)))
+        try:
+            yield
+        except (typer.Exit, typer.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if hasattr(error, "format_message"):  # typer shows these itself, quoting the arguments
+                vars(error)["message"] = printable(without_passwords(vars(error)["message"]))
+                raise
+            if os.environ.get("SOLVI_TRACEBACK"):
+                raise
+            complain(error)
+            raise typer.Exit(MISUSE) from None

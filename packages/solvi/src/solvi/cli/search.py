@@ -1,0 +1,209 @@
+"""`solvi search`: the best candidate that a system accepts."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..acceptance import CHECKS
+from ..loading import Loader
+from ..search import SearchRun, Stop
+from ..search import search as run_search
+from ..storage import open_storage
+from ..system import System
+from .errors import Misuse, finish
+from .inputs import StateFile, StateText, SystemArgument, listed, read_state, user_code
+from .output import GOOD, WARN, Json, print_json, say
+
+_SPACE, _LIMITS, _TRUST = "What to search", "Limits and cores", "Trust"
+
+
+class Strategy(str, Enum):
+    """The order in which a tree is walked."""
+
+    DEPTH = "depth"
+    BEST = "best"
+
+
+def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+def search(
+    system: SystemArgument,
+    question: Annotated[str, _option(_SPACE, "The question that judges each candidate.", metavar="Q")],
+    space: Annotated[
+        str,
+        _option(
+            _SPACE, "A list, dict of domains or Tree, or a function of the facts.", metavar="MODULE:ATTR"
+        ),
+    ],
+    file: StateFile = None,
+    state: StateText = None,
+    into: Annotated[
+        str | None, _option(_SPACE, "The fact that a candidate is given as.", metavar="FACT")
+    ] = None,
+    objective: Annotated[
+        str | None, _option(_SPACE, "A fact, or module:attr for a function of the candidate.", metavar="FACT")
+    ] = None,
+    maximize: Annotated[bool, _option(_SPACE, "Which objective wins.", "--maximize/--minimize")] = True,
+    prune: Annotated[
+        list[str] | None, _option(_SPACE, "Checks that stay false below a node.", metavar="CHECK,..")
+    ] = None,
+    accept: Annotated[
+        list[str] | None,
+        _option(
+            _SPACE, "Answers that accept; by default, passing the hard checks does.", metavar="ANSWER,.."
+        ),
+    ] = None,
+    keep: Annotated[int, _option(_SPACE, "How many of the best to keep.", min=1, metavar="N")] = 1,
+    strategy: Annotated[Strategy, _option(_SPACE, "Walk depth first, or best bound first.")] = Strategy.DEPTH,
+    hold: Annotated[bool, _option(_SPACE, "Compute once what does not depend on the candidate.")] = True,
+    budget: Annotated[int, _option(_LIMITS, "The most asks to make.", min=1, metavar="N")] = 10_000,
+    time_limit: Annotated[
+        float | None, _option(_LIMITS, "End with the best so far after this long.", min=0, metavar="SECONDS")
+    ] = None,
+    save: Annotated[Path | None, _option(_LIMITS, "Write the run to this file.", metavar="RUN.json")] = None,
+    resume: Annotated[Path | None, _option(_LIMITS, "Go on from a saved run.", metavar="RUN.json")] = None,
+    workers: Annotated[
+        int | None, _option(_LIMITS, "Processes that share the work.", min=1, metavar="N")
+    ] = None,
+    executor: Annotated[
+        str | None,
+        _option(
+            _LIMITS, "An executor or Dask client, or a function that returns one.", metavar="MODULE:ATTR"
+        ),
+    ] = None,
+    progress: Annotated[bool, _option(_LIMITS, "Show a live line when on a terminal.")] = True,
+    audit: Annotated[
+        str, _option(_TRUST, "Extra asks that test the prune checks, bound and key.", metavar="N|all")
+    ] = "0",
+    explain: Annotated[
+        bool, _option(_TRUST, "If nothing fits, say which checks clash.", "--explain")
+    ] = False,
+    exact: Annotated[bool, _option(_TRUST, "Exit with 1 unless the result is exact.", "--exact")] = False,
+    store: Annotated[
+        str | None, _option(_TRUST, "Store the winner and the run here.", metavar="PATH")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the best candidate that passes; Ctrl-C ends with the best so far. Exits with 1 if none does."""
+    given = read_state(file, state)
+    if not (audit.lower() == "all" or audit.isdecimal()):
+        raise Misuse(f"--audit takes a number of asks, or all, not {audit!r}")
+    if save is not None and (save.is_dir() or not os.access(save.parent, os.W_OK)):
+        raise Misuse(f"cannot write {save}; name a file in a folder that exists")
+    with user_code() as loader, ExitStack() as stack:
+        task = loader.system(system)
+        module, candidates = loader.find(space)
+        task.system.strategist.names(question)
+        classes = [value for value in vars(module).values() if isinstance(value, type)]
+        options: dict[str, Any] = {
+            "objective": loader.find(objective)[1] if objective and ":" in objective else objective,
+            "accept": _accept(listed(accept), task.system.strategist.answers[question].options),
+            "audit": audit.lower() == "all" or int(audit),
+            "resume": resume and _read_run(resume, task.system, classes),
+            "executor": executor and _executor(loader, executor, stack),
+            "progress": progress and sys.stderr.isatty(),
+        }
+        options.update(
+            into=into, maximize=maximize, prune=listed(prune), keep=keep, hold=hold, explain=explain
+        )
+        options.update(strategy=strategy.value, budget=budget, time_limit=time_limit, workers=workers)
+        if store is not None:
+            task.system.storage = stack.enter_context(open_storage(store))
+        if workers or executor:
+            _send_by_value(loader, stack)
+        given = task.prepared(given)
+        with _interruptible() as interrupted:
+            run = run_search(task.system, given, question, candidates, cancel=interrupted, **options)
+        data = run.to_dict() if save or as_json else {}
+    try:
+        if save is not None:
+            _write_run(save, data)
+    finally:  # a result that cannot be saved is still shown
+        if as_json:
+            print_json(data)
+        else:
+            print_run(run, save)
+    finish(run.response is not None and not run.broken and (run.exact or not exact))
+
+
+def _accept(names: list[str], options: list[Any]) -> Any:
+    """`--accept` as `search` takes it: an option need not be text."""
+    by_text = {str(option): option for option in options}
+    return CHECKS if names in ([], [CHECKS]) else [by_text.get(name, name) for name in names]
+
+
+def _executor(loader: Loader, name: str, stack: ExitStack) -> Any:
+    found = loader.find(name)[1]
+    return stack.enter_context(found()) if callable(found) else found
+
+
+def _send_by_value(loader: Loader, stack: ExitStack) -> None:
+    """A worker cannot import a module that was named by its file, so its code goes with the work."""
+    import cloudpickle
+
+    for module in loader.files.values():
+        cloudpickle.register_pickle_by_value(module)
+        stack.callback(cloudpickle.unregister_pickle_by_value, module)
+
+
+@contextmanager
+def _interruptible() -> Iterator[Callable[[], bool]]:
+    """A function that tells whether Ctrl-C was pressed. A second press ends the command at once."""
+    pressed = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield pressed.is_set
+        return
+
+    def on_interrupt(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield pressed.is_set
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _read_run(path: Path, system: System, classes: list[type]) -> SearchRun:
+    try:
+        return SearchRun.from_dict(json.loads(path.read_bytes()), system, classes)
+    except (ValueError, RecursionError) as error:
+        raise Misuse(f"cannot resume from {path}, which --save should have written: {error}") from error
+
+
+def _write_run(path: Path, data: dict[str, Any]) -> None:
+    """The file may hold the run that this one went on from, so it is replaced in one step."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(json.dumps(data), "ascii")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def print_run(run: SearchRun, saved: Path | None = None) -> None:
+    """Print what a search found, and whether that is exact."""
+    headline, *details, verdict = str(run).split("\n  ")
+    say(headline, "bold")
+    for line in details:
+        say(f"  {line}")
+    say(f"  {verdict}", GOOD if run.exact and run.response and not run.undecided else WARN)
+    if run.response and run.response.stored_id:
+        say(f"stored as {run.response.stored_id}", "dim")
+    if saved is not None:
+        unfinished = run.stop not in (Stop.COVERED, Stop.ENOUGH, Stop.REFUSED)
+        say(f"saved to {saved}" + f"; add --resume {saved} to go on" * unfinished, "dim")

@@ -1,0 +1,66 @@
+"""Stored values, answers and times as a reader would write them."""
+
+from __future__ import annotations
+
+import reprlib
+from datetime import datetime, timedelta, timezone
+from itertools import islice
+from typing import Any
+
+from tracecore import Opaque, decode
+
+ABSTAINED = "(abstained)"
+MAX_SHOWN = 4000
+
+
+class _Readable(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = self.maxdict = 50
+        self.maxstring = self.maxother = self.maxlong = MAX_SHOWN
+
+    def repr_int(self, x: int, level: int) -> str:
+        return super().repr_int(x, level) if x.bit_length() < MAX_SHOWN else "<a very large number>"
+
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        """In the dict's own order, which reprlib would sort away."""
+        shown = list(islice(x.items(), self.maxdict if level > 0 else 0))
+        pairs = [f"{self.repr1(key, level - 1)}: {self.repr1(value, level - 1)}" for key, value in shown]
+        return f"{{{', '.join(pairs + ['...'] * (len(shown) < len(x)))}}}"
+
+    def repr_Opaque(self, x: Opaque, level: int) -> str:
+        if x.tag not in ("$enum", "$object"):
+            return f"<{x.name} {x.payload}>"
+        content = decode(x.payload[1])
+        if x.tag == "$enum":
+            return f"{x.name}({self.repr1(content, level - 1)})"
+        return f"{x.name}({', '.join(f'{k}={self.repr1(v, level - 1)}' for k, v in content.items())})"
+
+    def repr_date(self, x: object, level: int) -> str:
+        return str(x)
+
+    repr_datetime = repr_time = repr_timedelta = repr_Decimal = repr_UUID = repr_date
+
+
+_readable = _Readable()
+
+
+def value_text(encoded: Any) -> str:
+    """A value in its stored form, as text of a bounded length. It needs none of the user's classes."""
+    text = _readable.repr(decode(encoded))
+    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}..."
+
+
+def answer_text(answer: Any) -> str:
+    """An answer, several answers, or the lack of one."""
+    if isinstance(answer, list | tuple):
+        return ", ".join(map(str, answer)) or "(none)"
+    return ABSTAINED if answer is None else str(answer)
+
+
+def time_text(epoch: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """A moment in UTC."""
+    try:
+        return (datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(seconds=epoch)).strftime(pattern)
+    except OverflowError:  # a store's clock may count in other units
+        return str(epoch)
