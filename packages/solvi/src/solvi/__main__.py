@@ -1,0 +1,26 @@
+"""The `solvi` command."""
+
+import gc
+import sys
+
+# An agent waits for these on every edit, command and prompt, so they bypass the CLI's imports.
+_HOOK_VERBS = ("pre-edit", "pre-command", "pick-skill")
+
+
+def main() -> None:
+    """Run the command line in `sys.argv`."""
+    if len(sys.argv) > 2 and sys.argv[1] == "hook" and sys.argv[2] in _HOOK_VERBS:
+        # The process is short: looking for garbage, on the way and at exit, would only cost time.
+        gc.disable()
+        from .hooks.entry import run
+
+        run(sys.argv[2], sys.argv[3:])
+        gc.freeze()
+    else:
+        from . import cli
+
+        cli.main()
+
+
+if __name__ == "__main__":
+    main()

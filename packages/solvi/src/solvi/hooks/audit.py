@@ -1,0 +1,103 @@
+"""`audit`: stored decisions, judged again by today's rules."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ..storage import Stored, TraceStorage
+from .action import Action
+from .checks import NotRecorded
+from .decision import FORMAT, QUESTION, system_of
+from .errors import HookError
+from .rules import Rules
+from .verdict import Verdict
+
+
+class Replayed(NamedTuple):
+    """A stored decision beside what the rules say now. `now` is None if it is not replayable."""
+
+    id: str
+    time: str
+    agent: str
+    tool: str | None
+    subject: str
+    then: str
+    reason: str
+    now: str | None
+    explanation: str
+    rules_changed: bool
+
+    @property
+    def differs(self) -> bool:
+        """Whether the outcome would be another one now."""
+        return self.now not in (None, self.then)
+
+
+def chain_state(storage: TraceStorage) -> dict[str, Any]:
+    """What `verify` gives, with `notes` on records that a crash tore."""
+    state = storage.verify()
+    notes = []
+    if os.path.isfile(path := os.path.realpath(storage.location)):
+        if os.path.exists(path + ".torn"):
+            notes.append(f"a torn record, left by a crash, was set aside in {path}.torn")
+        if os.path.exists(path + ".head") and _ends_mid_record(path):
+            notes.append("the last record is torn; the next decision sets the fragment aside")
+    return {**state, "notes": notes if state["ok"] else []}
+
+
+def _ends_mid_record(path: str) -> bool:
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - 1))
+        return file.read() not in (b"", b"\n")
+
+
+def decisions(storage: TraceStorage, *, reverse: bool = False) -> Iterator[Stored]:
+    """The guard's decisions in a store, which may hold others too."""
+    for stored in storage.iter(reverse=reverse):
+        if QUESTION in stored.answers and isinstance(stored.meta, dict) and "hook" in stored.meta:
+            yield stored
+
+
+def find(storage: TraceStorage, wanted: str | None) -> Stored:
+    """The newest decision whose id starts with `wanted`, or the newest of all."""
+    for stored in decisions(storage, reverse=True):
+        if stored.id.startswith((wanted or "").lower()):
+            return stored
+    raise HookError(
+        f"{storage.location} holds no decision on an edit or command{f' with id {wanted}' * bool(wanted)}"
+    )
+
+
+def replay(stored: Stored, rules: Rules) -> Replayed:
+    """Judge a stored action by `rules`."""
+    meta = stored.meta
+    if meta["hook"] != FORMAT:
+        raise HookError(f"the record {stored.id} has hook format {meta['hook']!r}; upgrade solvi to read it")
+    now, explanation = _judge_again(stored.response().trace.init["action"], rules)
+    return Replayed(
+        id=stored.id,
+        time=datetime.fromtimestamp(stored.time).astimezone().isoformat(" ", "seconds"),
+        agent=meta["agent"],
+        tool=meta["tool"],
+        subject=meta["command"] or ", ".join(meta["paths"]),
+        then=stored.answers[QUESTION],
+        reason=meta["reason"],
+        now=now,
+        explanation=explanation,
+        rules_changed=meta["rules"] != rules.hash,
+    )
+
+
+def _judge_again(action: Action, rules: Rules) -> tuple[str | None, str]:
+    if "withheld" in action:
+        return None, action["withheld"]
+    if set(action) == {"fault"}:
+        return None, "the call was never read"
+    try:
+        verdict = Verdict(rules, action)
+    except NotRecorded as error:
+        return None, f"{error}, which the rules of that time did not need"
+    return system_of(verdict).ask({"action": verdict.action})[QUESTION].answer, verdict.reason()

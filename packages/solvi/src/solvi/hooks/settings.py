@@ -1,0 +1,70 @@
+"""An agent's JSON settings file, rewritten without disturbing what is not solvi's."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from contextlib import suppress
+from typing import Any
+
+from .errors import HookError
+from .rules import unique_keys
+from .text import BOM
+
+
+class Settings:
+    """The `data` of a settings file, and the layout to write it back in."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            with open(path, "rb") as file:
+                self._text = file.read().decode()
+            self.data = json.loads(self._text.lstrip(BOM).strip() or "{}", object_pairs_hook=unique_keys)
+        except FileNotFoundError:
+            self._text, self.data = "", {}
+        except OSError as error:
+            raise HookError(f"cannot read {path}: {error.strerror}") from None
+        except (ValueError, RecursionError) as error:
+            raise HookError(f"{path} is not valid JSON ({error}); mend it and try again") from None
+        hooks = self.data.get("hooks", {}) if isinstance(self.data, dict) else None
+        if not isinstance(hooks, dict):
+            raise HookError(f"{path} must hold an object, whose 'hooks' is an object; mend it and try again")
+
+    def entries(self, event: str) -> list[Any]:
+        """The list of an event's hooks, created if need be."""
+        entries = self.data.setdefault("hooks", {}).setdefault(event, [])
+        if not isinstance(entries, list):
+            raise HookError(f"{self.path}: the hooks of {event} must be a list; mend it and try again")
+        return entries
+
+    def save(self) -> None:
+        """Write the data with the file's own indentation, line endings and BOM."""
+        old = self._text
+        indented = re.search(r"\n([ \t]*)\S", old)
+        indent = indented[1] if indented and '"' in old else None if '"' in old else "  "
+        text = json.dumps(self.data, indent=indent, ensure_ascii="\\u" in old and old.isascii())
+        text += "\n" * (not old or old.endswith("\n"))
+        text = BOM * old.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in old else "\n")
+        write_atomically(self.path, text.encode(errors="backslashreplace"))
+
+
+def write_atomically(path: str, content: bytes) -> None:
+    """Replace a file, or the file that it links to, in one step and with its mode kept."""
+    target = os.path.realpath(path)
+    draft = f"{target}.{os.getpid()}.new"
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with open(draft, "wb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        with suppress(OSError):
+            os.remove(draft)
+        raise HookError(f"cannot write {path}: {error.strerror}") from None

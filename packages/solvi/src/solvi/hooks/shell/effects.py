@@ -1,0 +1,130 @@
+"""A shell tool's input as an `Action`: its text, and the files on disk that it would touch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from ..action import Action, Change, File
+from ..errors import HookError
+from ..payload import field
+from ..project import OWN_FOLDER, Project, relative_to
+from ..rules import Rule, Rules
+from ..text import with_lf
+from . import writes
+from .script import Command, Folder, Input, read_script
+from .words import Word
+
+# Of a folder's files, this many per rule are enough to decide and to show.
+_EXAMPLES = 5
+_LONGEST_PATH = 1024
+
+
+def read_command(tool: str, given: dict[str, Any], cwd: str, project: Project, rules: Rules) -> Action:
+    """What the tool would do, given its input."""
+    text = with_lf(field(given, "command", str))
+    if tool == "PowerShell":
+        return {"command": text, "powershell": True}
+    start = os.path.join(cwd, field(given, "dir_path", str, ""))
+    script = read_script(text, False)
+    disk = _Disk(project, rules)
+    for target, folder in script.redirects:
+        disk.written += map(project.file, target.paths(_resolve(start, folder)))
+    for command in script.commands:
+        disk.follow(command, _resolve(start, command.folder))
+    action: Action = {"command": text}
+    for key, files in (("written", disk.written), ("removed", disk.removed), ("named", disk.named)):
+        if files:
+            action[key] = list({file["path"]: file for file in files}.values())  # type: ignore[literal-required]
+    if disk.changes:
+        action.update({"changes": disk.changes, "instruction_check": True})
+    if disk.fault:
+        action["fault"] = disk.fault
+    return action
+
+
+def _resolve(start: str, folder: Folder) -> str | None:
+    if folder is None:
+        return None
+    for step in folder:
+        start = os.path.normpath(next(iter(step.paths(start)), start))
+    return start
+
+
+class _Disk:
+    """Gathers the files that commands touch."""
+
+    def __init__(self, project: Project, rules: Rules) -> None:
+        self.written: list[File] = []
+        self.removed: list[File] = []
+        self.named: list[File] = []
+        self.changes: list[Change] = []
+        self.fault = ""
+        self._project, self._rules = project, rules
+        self._locks = [rule for rule in rules.all if rule.is_lock]
+
+    def follow(self, command: Command, cwd: str | None) -> None:
+        for word in writes.written(command):
+            self.written += map(self._project.file, word.paths(cwd))
+        for word in writes.removed(command):
+            for path in word.paths(cwd):
+                self.removed += self._files(path, path, self._locks)
+        for source, path in writes.copied(command, cwd):
+            self.written += self._files(None if command.program == "ln" else source, path, self._rules.all)
+        if cwd is not None:
+            self.named += self._guarded(writes.inline_strings(command), cwd)
+        if command.program in ("apply_patch", "applypatch"):
+            try:
+                self.changes += self._patch(command, cwd)
+            except HookError as error:
+                self.fault = str(error)
+
+    def _patch(self, command: Command, cwd: str | None) -> list[Change]:
+        from ..patch import read_patch
+
+        patch = command.words[1] if len(command.words) > 1 else command.stdin
+        if patch is Input.PIPE or cwd is None:
+            raise HookError("apply_patch is given a patch or a folder that is only known when it runs")
+        is_given = isinstance(patch, Word) and not patch.startswith("-")
+        return read_patch(str(patch), cwd, self._project, self._rules) if is_given else []
+
+    def _guarded(self, strings: Iterable[str], cwd: str) -> Iterator[File]:
+        for text in strings:
+            path = os.path.join(cwd, os.path.expanduser(text))
+            if len(text) <= _LONGEST_PATH and "\0" not in text and not os.path.isdir(path):
+                file = self._project.file(path)
+                if file["own"] or any(lock.globs.covers(file["names"]) for lock in self._locks):
+                    yield file
+
+    def _files(self, source: str | None, path: str, rules: list[Rule]) -> Iterator[File]:
+        """The file at `path`. If `source` is a folder, examples of its guarded files, as named at `path`."""
+        place = self._project.file(path)
+        if source is None or not os.path.isdir(source) or os.path.islink(source):
+            yield place
+            return
+        if place["own"]:
+            yield place
+        for own in sorted(self._project.own_files):
+            for _, absolute in place["names"]:
+                name = relative_to(str(absolute), own)
+                # The log is there by the time the command runs.
+                is_log = source == path and own in (self._project.store, self._project.path(OWN_FOLDER))
+                if name and (is_log or os.path.lexists(os.path.join(source, name))):
+                    yield self._project.file_in(place, name)
+        for rule in rules:
+            yield from islice(self._covered(source, place, rule), _EXAMPLES)
+
+    def _covered(self, source: str, place: File, rule: Rule) -> Iterator[File]:
+        """The files of a folder that a rule covers. Folders that its globs cannot reach are not read."""
+        if not rule.globs.reaches(place["names"]):
+            return
+        _, folders, files = next(os.walk(source), ("", [], []))
+        links = [name for name in folders if os.path.islink(os.path.join(source, name))]
+        for name in sorted(files + links):
+            file = self._project.file_in(place, name)
+            if rule.globs.covers(file["names"]):
+                yield file
+        for name in sorted(set(folders) - set(links)):
+            yield from self._covered(os.path.join(source, name), self._project.file_in(place, name), rule)

@@ -1,0 +1,195 @@
+r"""Bash text to a syntax tree, by tree-sitter.
+
+Its grammar misreads some valid bash, often silently: two backtick substitutions in a row, a line that
+starts with a backslash, `<<EOF;`, `grep a$|b`. So each such spot is respelt in a form that bash reads the
+same and the grammar reads rightly. That goes from left to right, with the tree so far telling whether a
+spot is quoted. Here-documents and here-strings both become `<&TEXT`, which means nothing else in bash.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib.machinery import PathFinder
+from types import ModuleType
+
+from tree_sitter import Language, Node, Parser
+
+HERE_TEXT = "<&"
+
+_SUSPECT = re.compile(
+    rb"\\.|[\n`#]|\$(?:[A-Za-z_]\w*|[\d$])?|<<[<-]?|<>|[][{}](?=\s+[][{}\\])"
+    rb"|(?<![^\s;&|(])(?:0(?=[<>])|-(?= +\d)|(?:\[|==|=~|coproc|time(?: +-p)?)(?!\S)|for +\w+(?= +do\s))",
+    re.DOTALL,
+)
+_ONE_LINE = ("command", "declaration_command", "unset_command", "file_redirect", "redirected_statement")
+# These are compiled only when needed.
+_QUOTED = rb"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
+_BACKTICKS = rb"`((?:\\.|[^`\\])*)`"
+_COMPOUND = rb"\s+(?:[({]|(?:!|\[\[|if|for|while|until|case)\s)"
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(_grammar().language()))
+
+
+def _grammar() -> ModuleType:
+    # The package imports importlib.resources, which takes as long as starting Python, for query files
+    # that are not used here. Its compiled module alone has the grammar.
+    package = PathFinder.find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if spec and spec.loader and (module := spec.loader.create_module(spec)):
+        spec.loader.exec_module(module)
+        return module
+    import tree_sitter_bash
+
+    return tree_sitter_bash
+
+
+def parse(text: str) -> Node:
+    """The root of the tree of `text`, as respelt. Text that is not bash gives a tree with errors."""
+    source = text.encode(errors="replace") + b"\n\n"
+    root = _parser().parse(source).root_node
+    settled = False
+    # A respelling can change how earlier text is read, so the last pass is one that changes nothing.
+    while not settled:
+        position, settled = 0, True
+        while spot := _SUSPECT.search(source, position):
+            node = root.descendant_for_byte_range(spot.start(), spot.start() + 1) or root
+            position = spot.end()
+            if node.type in ("raw_string", "ansi_c_string") or (node.type == "comment" and spot[0] != b"#"):
+                position = node.end_byte
+            elif (rest := _respelt(source, spot, node)) is not None:
+                source = source[: spot.start()] + rest
+                root = _parser().parse(source).root_node
+                position, settled = spot.start(), False
+    return root
+
+
+def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
+    """The source from the spot onward with the spot respelt, or None if it is read rightly."""
+    found, rest = spot[0], source[spot.end() :]
+    parent = node.parent or node
+    quoted = "string" in (node.type, parent.type)
+    if found == b"\\\n":
+        # Between two words it is read rightly, and each respelling costs a parse.
+        between_words = re.fullmatch(rb"\S ", source[spot.start() - 2 : spot.start()]) and not quoted
+        return None if between_words else rest
+    if found == b"`":
+        return _backticks(found + rest, quoted)
+    if found.startswith(b"$"):
+        misread = node.type in ("$", "ERROR") and (parent.type != "simple_expansion" or found == b"$")
+        return _dollar(found, rest, quoted) if misread else None
+    if quoted:
+        return None
+    if found == b"#":
+        # A comment within a command is in the way of the `;` below.
+        in_the_way = node.type == "comment" and parent.type in _ONE_LINE
+        return source[node.end_byte :] if in_the_way else None
+    if found == b"\n" and node.type in _ONE_LINE and not source.endswith(b";", 0, spot.start()):
+        # After `a=1 b=2`, or a pipeline of three, the next line can be taken for more arguments.
+        return b";\n" + rest
+    if found in (b"<<", b"<<-") and parent.type != "binary_expression" and node.type.startswith("<"):
+        return _here_document(rest, strip_tabs=found == b"<<-")
+    token = _token(found, rest, node, parent)
+    return None if token is None else token + rest
+
+
+def _token(found: bytes, rest: bytes, node: Node, parent: Node) -> bytes | None:
+    """The other spelling of an unquoted spot that is followed by `rest`, if it needs one."""
+    starts_command = parent.type == "command_name"
+    match found:
+        case b"\n" if rest.startswith(b"\\"):
+            return b"\n "
+        case b"\\ " | b"\\\t":
+            return b"'%b'" % found[1:]
+        case b"<<<":
+            return HERE_TEXT.encode()
+        case b"<>":
+            return b">"
+        case b"0" if parent.type in ("command", "command_name", "file_redirect"):
+            return b""
+        case b"[" if node.type == "[" and parent.has_error:
+            return b"'['"
+        case b"[" | b"]" | b"{" | b"}" if node.type == "word" and len((node.text or b"").split()) > 1:
+            return found + b"''"
+        case b"==" | b"=~" if parent.type in ("command", "ERROR"):
+            return b"'%b'" % found
+        case b"-" if node.type not in ("word", ">&-", "<&-") and not parent.type.endswith("_expression"):
+            return b"'-'"
+        case b"coproc" if starts_command:
+            return b""
+    if node.type == "for" or (found.startswith(b"time") and starts_command and re.match(_COMPOUND, rest)):
+        return found + b";"
+    return None
+
+
+def _dollar(found: bytes, rest: bytes, quoted: bool) -> bytes | None:
+    if len(found) > 1:
+        # Braces keep the grammar from splitting `$a/$b.c` in two.
+        return b"${" + found[1:] + b"}" + rest
+    if rest.startswith(b'"') and not quoted:
+        return rest
+    return None if rest[:1] in b"@*#?!-{(['" else b"\\$" + rest
+
+
+def _backticks(source: bytes, quoted: bool) -> bytes | None:
+    found = re.match(_BACKTICKS, source, re.DOTALL)
+    if found is None:
+        return None
+    script = re.sub(rb'\\([\\`$"])' if quoted else rb"\\([\\`$])", rb"\1", found[1]).strip()
+    # A comment or a here-document needs its line to end.
+    end = b"\n)" if b"#" in script or b"<<" in script else b" )"
+    return (b"$( " + script + end if script else b"") + source[found.end() :]
+
+
+def _here_document(source: bytes, strip_tabs: bool) -> bytes | None:
+    """Move the body of the here-document whose `<<` stands before `source` to where its delimiter was."""
+    opening = re.match(
+        rb"[ \t]*((?:%b|[^\s;&|<>()'\"])+)((?:%b|\s#[^\n]*|[^\n])*)\n" % (_QUOTED, _QUOTED), source, re.DOTALL
+    )
+    if opening is None:
+        return None
+    delimiter = re.sub(rb"""['"\\]""", b"", opening[1])
+    rest = source[opening.end() :]
+    last_line = rb"(?m)^%b%b" % (rb"\t*" if strip_tabs else b"", re.escape(delimiter))
+    # Bash also lets the parenthesis of `$(cat <<EOF` follow the delimiter.
+    closing = re.search(last_line + rb"$", rest) or re.search(last_line + rb"(?=\))", rest)
+    if closing is None:
+        return None
+    body = rest[: closing.start()]
+    if strip_tabs:
+        body = re.sub(rb"(?m)^\t+", b"", body)
+    text = _double_quoted(body) if delimiter == opening[1] else b"'" + body.replace(b"'", b"'\"'\"'") + b"'"
+    return HERE_TEXT.encode() + text + opening[2] + b"\n" + rest[closing.end() :].removeprefix(b"\n")
+
+
+def _double_quoted(body: bytes) -> bytes:
+    """A body that expands, as a string that expands alike: quotes are escaped outside substitutions."""
+    in_text = re.compile(rb'%b|\\.|\$\(|"' % _BACKTICKS, re.DOTALL)
+    in_substitution = re.compile(rb"%b|[()]" % _QUOTED, re.DOTALL)
+    pieces, position, depth = [], 0, 0
+    while token := (in_substitution if depth else in_text).search(body, position):
+        escaped = None if depth else {b'"': b'\\"', b'\\"': b'\\\\\\"'}.get(token[0])
+        pieces += [body[position : token.start()], escaped or token[0]]
+        depth += (token[0] in (b"$(", b"(")) - (token[0] == b")")
+        position = token.end()
+    return b'"' + b"".join(pieces) + body[position:] + b'"'
+
+
+def is_broken(node: Node) -> bool:
+    """Whether there is a syntax error in the node. The grammar wrongly wants a program after `a=1 >file`."""
+    stack = [node]
+    while stack:
+        part = stack.pop()
+        if part.type == "command_name" and part.start_byte == part.end_byte and part.prev_sibling:
+            continue
+        if (
+            part.is_error
+            or part.is_missing
+            or (part.has_error and not any(c.has_error for c in part.children))
+        ):
+            return True
+        stack += [child for child in part.children if child.has_error]
+    return False
