@@ -30,4 +30,9 @@ function worstLevel(findings) {
 // A finding that only says that something could not be checked is no reason to look at a step.
 const needsAttention = (card) => (card.findings ?? []).some((finding) => finding.level !== "skipped");
 
+function changeChip({ change, was }) {
+  const text = change === "status" && was ? `was ${was.status}` : change;
+  return change && element("span", `chip ${change}`, text);
+}
+
 const statusChip = (card) => element("span", card.status === "IN" ? "chip ok" : "chip error", card.status);

@@ -1,6 +1,6 @@
 // The drawing: cards on a sheet that scrolls, zooms and can be dragged.
 
-const ZOOM = { least: 0.05, readable: 0.62, most: 2, step: 1.3 };
+const ZOOM = { least: 0.05, readable: 0.62, comfortable: 0.85, most: 2, step: 1.3 };
 
 function confidenceBar(confidence) {
   const level = confidence >= 0.8 ? "ok" : confidence >= 0.5 ? "warning" : "error";
@@ -9,7 +9,7 @@ function confidenceBar(confidence) {
   return bar;
 }
 
-function cardElement(card, isRoot) {
+function cardElement(card, isRoot, hiddenNeeds) {
   const classes = ["card", card.status === "IN" ? "" : "out", card.premise && "premise", isRoot && "root", card.change];
   const was = card.was && card.change === "changed" && element("s", "", card.was.value);
   const node = element(
@@ -18,7 +18,8 @@ function cardElement(card, isRoot) {
     element("span", "row",
       element("span", "key", card.key),
       needsAttention(card) && mark(worstLevel(card.findings)),
-      card.change && element("span", `chip ${card.change}`, card.change),
+      hiddenNeeds && element("span", "chip folded", `+${hiddenNeeds}`),
+      card.change !== "changed" && changeChip(card),
       statusChip(card)),
     element("span", "row value", was, was && element("span", "arrow", "\u2192"), element("span", "", card.value)),
     element("span", "row",
@@ -31,6 +32,14 @@ function cardElement(card, isRoot) {
   return node;
 }
 
+// An element each: browsers take far longer over one path that crosses itself thousands of times.
+function drawEdges(group, edges) {
+  group.replaceChildren();
+  for (const edge of edges) {
+    group.appendChild(document.createElementNS(group.namespaceURI, "path")).setAttribute("d", edge.path);
+  }
+}
+
 class Graph {
   constructor(onSelect) {
     this.viewport = byId("viewport");
@@ -38,6 +47,7 @@ class Graph {
     this.scale = 1;
     byId("sheet").style.setProperty("--card-width", `${CARD.width}px`);
     byId("sheet").style.setProperty("--card-height", `${CARD.height}px`);
+    byId("fold").onclick = () => this.toggleFolds();
     byId("zoom-in").onclick = () => this.zoom(this.scale * ZOOM.step);
     byId("zoom-out").onclick = () => this.zoom(this.scale / ZOOM.step);
     byId("zoom-fit").onclick = () => this.zoom(this.fittingScale());
@@ -49,24 +59,52 @@ class Graph {
     return { width: this.viewport.clientWidth, height: this.viewport.clientHeight };
   }
 
-  draw({ cards, roots }) {
-    this.layout = layOut(cards, roots, this.room());
+  show(view) {
+    this.view = view;
+    this.layout = null;
+    this.folds = new Folds(view);
+    byId("fold").hidden = !this.folds.hidden.size;
+    this.draw();
+    // A drawing that would be too small to read whole starts at its root instead.
+    this.zoom(this.fittingScale() >= ZOOM.readable ? this.fittingScale() : ZOOM.comfortable);
+    if (view.roots.length) this.centreOn(view.roots[0]);
+  }
+
+  draw() {
+    const { cards, roots } = this.view;
+    const shown = this.folds.shown();
+    this.layout = layOut(cards, roots, shown, this.room(), this.layout?.way);
     const isRoot = new Set(roots);
-    this.nodes = cards.map((card, index) => {
-      const node = cardElement(card, isRoot.has(index));
-      const [x, y] = this.layout.centres[index];
+    this.nodes = new Map();
+    for (const index of shown) {
+      const node = cardElement(cards[index], isRoot.has(index), this.folds.hiddenNeeds(index));
+      const [x, y] = this.layout.centres.get(index);
       node.style.left = `${x - CARD.width / 2}px`;
       node.style.top = `${y - CARD.height / 2}px`;
-      node.onclick = () => this.onSelect(index);
-      return node;
-    });
-    byId("cards").replaceChildren(element("div", "", this.nodes));
-    byId("edges").setAttribute("d", this.layout.edges.map((edge) => edge.path).join(""));
+      node.onclick = () => this.pick(index);
+      this.nodes.set(index, node);
+    }
+    byId("cards").replaceChildren(element("div", "", [...this.nodes.values()]));
+    drawEdges(byId("edges"), this.layout.edges);
     byId("sheet").style.width = `${this.layout.width}px`;
     byId("sheet").style.height = `${this.layout.height}px`;
-    // A drawing that would be too small to read whole starts at its root instead.
-    this.zoom(this.fittingScale() >= ZOOM.readable ? this.fittingScale() : 0.85);
-    if (roots.length) this.centreOn(roots[0]);
+    byId("fold").textContent = this.folds.hidden.size ? "Show all" : "Fold";
+    this.zoom(this.scale);
+  }
+
+  pick(index) {
+    if (this.folds.hiddenNeeds(index)) {
+      this.reveal(index);
+      this.nodes.get(index).focus({ preventScroll: true });
+    }
+    this.onSelect(index);
+  }
+
+  toggleFolds() {
+    this.folds.foldAll(!this.folds.hidden.size);
+    this.draw();
+    if (this.view.roots.length) this.centreOn(this.view.roots[0]);
+    this.onSelect(null);
   }
 
   fittingScale() {
@@ -90,25 +128,26 @@ class Graph {
   }
 
   centreOn(index) {
-    const [x, y] = this.layout.centres[index];
+    const [x, y] = this.layout.centres.get(index);
     const { width, height } = this.room();
     this.viewport.scrollTo(x * this.scale - width / 2, y * this.scale - height / 2);
   }
 
   reveal(index) {
-    if (this.scale < ZOOM.readable) this.zoom(0.85);
+    if (this.folds.open(index)) this.draw();
+    if (this.scale < ZOOM.readable) this.zoom(ZOOM.comfortable);
     this.centreOn(index);
   }
 
-  // Marks the selected card with its edges, and fades the cards that a search did not match.
+  // Marks the selected card with its edges, or else fades the cards that a search did not match.
   highlight(selected, matches) {
-    const matching = matches && new Set(matches);
+    const matching = selected === null && matches && new Set(matches);
     this.nodes.forEach((node, index) => {
       node.classList.toggle("selected", index === selected);
-      node.classList.toggle("faded", Boolean(matching) && !matching.has(index) && index !== selected);
+      node.classList.toggle("faded", Boolean(matching) && !matching.has(index));
     });
     const lit = this.layout.edges.filter((edge) => edge.from === selected || edge.to === selected);
-    byId("lit-edges").setAttribute("d", lit.map((edge) => edge.path).join(""));
+    drawEdges(byId("lit-edges"), lit);
   }
 
   onWheel(event) {

@@ -8,16 +8,16 @@ const MAX_WAYPOINTS = 20000; // beyond this, long edges run straight behind the 
 const SWEEPS = 6;
 
 // Depth first from the roots, conclusions before antecedents except along a loop.
-function topDownOrder(cards, roots) {
+function topDownOrder(needs, roots) {
   const seen = new Set();
   const finished = [];
-  for (const start of [...roots, ...cards.keys()]) {
+  for (const start of [...roots, ...needs.keys()]) {
     if (seen.has(start)) continue;
     seen.add(start);
     const stack = [{ index: start, next: 0 }];
     while (stack.length) {
       const top = stack.at(-1);
-      const need = cards[top.index].needs[top.next++];
+      const need = needs[top.index][top.next++];
       if (need === undefined) finished.push(stack.pop().index);
       else if (!seen.has(need)) {
         seen.add(need);
@@ -28,14 +28,14 @@ function topDownOrder(cards, roots) {
   return finished.reverse();
 }
 
-function buildLayers(cards, roots) {
+function buildLayers(needs, roots) {
   const slot = (layer, isCard) => ({ layer, isCard, above: [], below: [], offset: 0 });
-  const slots = cards.map(() => slot(0, true));
-  const order = topDownOrder(cards, roots);
+  const slots = needs.map(() => slot(0, true));
+  const order = topDownOrder(needs, roots);
   const placed = new Set();
   for (const index of order) {
     placed.add(index);
-    for (const need of cards[index].needs) {
+    for (const need of needs[index]) {
       if (!placed.has(need)) slots[need].layer = Math.max(slots[need].layer, slots[index].layer + 1);
     }
   }
@@ -51,7 +51,7 @@ function buildLayers(cards, roots) {
   const edges = [];
   for (const index of order.reverse()) {
     add(slots[index]);
-    for (const need of cards[index].needs) {
+    for (const need of needs[index]) {
       const span = slots[need].layer - slots[index].layer;
       const route = [slots[need]];
       if (span > 0 && waypoints + span <= MAX_WAYPOINTS) {
@@ -120,10 +120,13 @@ function directionFor(layers, room) {
   return fit(upwards, room.height, room.width) > fit(sideways, room.width, room.height) ? upwards : sideways;
 }
 
-// Returns the size of the drawing, the centre of each card, and each edge with its SVG path.
-function layOut(cards, roots, room) {
-  const { slots, layers, edges } = buildLayers(cards, roots);
-  const way = directionFor(layers, room);
+// Lays out the cards at the indexes `shown`: the drawing's size, each card's centre, each edge's SVG path.
+// Passing the `way` of a former layout keeps the drawing from turning as it unfolds.
+function layOut(cards, roots, shown, room, formerWay) {
+  const place = new Map(shown.map((index, position) => [index, position]));
+  const placesOf = (indexes) => indexes.filter((index) => place.has(index)).map((index) => place.get(index));
+  const { slots, layers, edges } = buildLayers(shown.map((index) => placesOf(cards[index].needs)), placesOf(roots));
+  const way = formerWay ?? directionFor(layers, room);
   arrange(layers, way.span);
   const first = layers.reduce((least, layer) => Math.min(least, layer[0].offset), Infinity);
   const last = layers.reduce((most, layer) => Math.max(most, layer.at(-1).offset), first);
@@ -144,9 +147,10 @@ function layOut(cards, roots, room) {
       return `M${point(from, 0)}L${point(from, half)}C${point(from, bend)} ${point(to, -bend)} ${point(to, -half)}L${point(to, 0)}`;
     });
   return {
+    way,
     width: way.upwards ? across : along,
     height: way.upwards ? along : across,
-    centres: slots.map((slot) => point(slot, 0)),
-    edges: edges.map(({ from, to, route }) => ({ from, to, path: pathOf(route).join("") })),
+    centres: new Map(slots.map((slot, position) => [shown[position], point(slot, 0)])),
+    edges: edges.map(({ from, to, route }) => ({ from: shown[from], to: shown[to], path: pathOf(route).join("") })),
   };
 }

@@ -48,7 +48,7 @@ function show(next) {
   const key = view?.cards[selected]?.key;
   view = next;
   views.forEach((each) => each.tab.setAttribute("aria-pressed", each === view));
-  graph.draw(view);
+  graph.show(view);
   matches = findMatches();
   goTo(indexesWhere(view, (card) => card.key === key).at(-1) ?? null);
 }

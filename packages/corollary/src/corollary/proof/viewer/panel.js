@@ -38,7 +38,7 @@ function overviewPanel(view, goTo) {
   const unchanged = view.compared && !view.cards.some((card) => card.change);
   return [
     element("h2", "", `${plural(view.cards.length, "step")}, ${plural(premises, "premise")}`),
-    element("p", "muted", view.time),
+    element("p", "muted time", view.time),
     unchanged && element("p", "", "No differences."),
     section("Proves", stepList(view, view.roots, goTo)),
     section("Checks", (view.checks ?? []).map(findingLine)),
@@ -59,8 +59,7 @@ function searchPanel(view, matches, goTo) {
 }
 
 function standing(card) {
-  return element("p", "row standing", statusChip(card), element("span", "muted", `confidence ${card.confidence}`),
-    card.change && element("span", `chip ${card.change}`, card.change));
+  return element("p", "row standing", statusChip(card), element("span", "muted", `confidence ${card.confidence}`), changeChip(card));
 }
 
 function stepPanel(view, index, goTo) {

@@ -58,7 +58,7 @@ def diff_views(before: SupportGraph, after: SupportGraph, changes: Mapping[str, 
             card["was"] = _card(old[key], [])
         cards.append(card)
     roots = positions([*after.roots, *before.roots])
-    span = f"{_time(before.created_at)} to {_time(after.created_at)}"
+    span = f"from {_time(before.created_at)}\nto {_time(after.created_at)}"
     views: list[View] = [
         {"name": "Changes", "time": span, "roots": roots, "cards": cards},
         _graph_view("Before", before),
