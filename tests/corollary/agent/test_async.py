@@ -60,7 +60,9 @@ def test_runs_on_one_base_overlap_and_get_their_own_keys():
     async def main():
         return await asyncio.gather(agent.arun("one"), agent.arun("two"))
 
-    assert [(r.key, r.answer) for r in run(main())] == [("answer", "one"), ("answer:2", "two")]
+    reports = run(main())
+    assert [report.answer for report in reports] == ["one", "two"]
+    assert {report.key for report in reports} == {"answer", "answer:2"}
 
 
 def test_the_sync_form_works_inside_a_loop_and_agrees_with_the_async_one():
@@ -74,6 +76,11 @@ def test_the_sync_form_works_inside_a_loop_and_agrees_with_the_async_one():
         assert agent().run("t").steps == (await agent().arun("t")).steps
 
     run(main())
+
+
+def test_a_tool_that_raises_stop_iteration_is_only_rejected():
+    agent = agent_with(reply(call("empty")), tools=[tool(lambda: next(iter(())), name="empty")])
+    assert "StopIteration" in run(agent.arun("t", max_steps=1)).rejections[0]
 
 
 def test_cancelling_a_run_cancels_its_tools():

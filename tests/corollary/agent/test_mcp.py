@@ -1,11 +1,12 @@
 """The server, through the SDK's own client."""
 
 import asyncio
+import os
 import sys
 from contextlib import closing
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 from mcp.types import Implementation
 
 from corollary import BeliefBase
@@ -51,7 +52,8 @@ def test_a_conversation_over_stdio(tmp_path):
         assert [error["check"] for error in errors] == ["grounding"]
 
     command = ["-m", "corollary", "mcp", path, "--document", str(memo)]
-    talk(StdioServerParameters(command=sys.executable, args=command), conversation)
+    env = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    talk(stdio_client(StdioServerParameters(command=sys.executable, args=command, env=env)), conversation)
     with BeliefBase.open(path) as kb:
         assert (kb.value("sales"), kb["units"].metadata) == (75, {"cited_by": "model:helper"})
 

@@ -10,6 +10,7 @@ from corollary import (
     CorollaryError,
     PreferNewest,
     Projector,
+    ReadOnlyError,
     ScriptedModel,
     Source,
     TrustPolicy,
@@ -180,6 +181,22 @@ def test_answers_get_new_keys_and_an_unanswered_report_stays_so():
     reports = [agent.run("t", max_steps=1) for _ in range(3)]
     assert [(r.key, r.answer) for r in reports] == [("answer", None), ("answer", "one"), ("answer:2", "two")]
     assert shown_keys(reports[2].steps[0].prompt) == ["answer"]
+
+
+def test_two_agents_share_a_durable_base(tmp_path):
+    with BeliefBase.open(tmp_path / "kb.jsonl") as mine, BeliefBase.open(tmp_path / "kb.jsonl") as theirs:
+        mine.assert_("a", 1)
+        theirs.retract("a")
+
+        def overtaken(prompt):
+            assert shown_keys(prompt) == []
+            Agent(ScriptedModel([reply(answer("first"))]), theirs).run("t")
+            return reply(answer("second"))
+
+        report = Agent(ScriptedModel([overtaken]), mine).run("t")
+        assert (report.key, report.answer) == ("answer:2", "second")
+    with pytest.raises(ReadOnlyError):
+        Agent(ScriptedModel([reply(answer())]), mine).run("t")
 
 
 def test_the_resolver_runs_before_each_step():

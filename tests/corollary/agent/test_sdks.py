@@ -4,6 +4,7 @@ import typing
 
 import pydantic
 import pytest
+import typing_extensions
 
 from corollary import Agent, AnthropicModel, ModelError, ModelRefusalError, OpenAIModel
 from corollary.contract import CONTRACT_SCHEMA, SYSTEM_PROMPT
@@ -82,7 +83,7 @@ def test_a_failure_ends_the_run_and_loses_nothing(provider, replies, error, word
 
 def check_fields(data, params):
     """Validate a request against the SDK's TypedDict, which must know every field."""
-    hints = typing.get_type_hints(params)
+    hints = typing_extensions.get_type_hints(params)
     assert data.keys() <= hints.keys()
     for name in data.keys() - {"messages", "fallbacks"}:  # pydantic does not look inside an Iterable
         assert pydantic.TypeAdapter(hints[name]).validate_python(data[name]) == data[name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from ..belief import Belief, check_key
@@ -47,6 +48,12 @@ def is_known(kb: BeliefBase, key: str) -> bool:
     except UnknownBeliefError:
         return False
     return True
+
+
+def free_answer_key(kb: BeliefBase) -> str:
+    """The first of `answer`, `answer:2`, ... that the base has never held."""
+    keys = (f"answer:{number}" if number > 1 else "answer" for number in count(1))
+    return next(key for key in keys if not is_known(kb, key))
 
 
 def check_new_key(key: str) -> None:

@@ -12,7 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ..tools import Tool
-from ..tools.waiting import wait_for
+from ..tools.waiting import in_thread, wait_for
 
 if TYPE_CHECKING:
     from asyncio import Task
@@ -79,7 +79,7 @@ class Awaiting:
 
     async def call(self, blocking: Callable[[], T]) -> T:
         """Call the function in a worker thread."""
-        return await self._asyncio.to_thread(blocking)
+        return await in_thread(blocking)
 
     async def settle(self, result: object) -> None:
         """Await the result."""

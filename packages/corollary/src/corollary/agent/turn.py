@@ -8,7 +8,7 @@ from typing import Any
 
 from ..belief import Belief
 from ..contract import Action, Answer, Cite, Claim, ToolCall, parse_response
-from ..errors import CitationError, ContractViolation
+from ..errors import CitationError, ContractViolation, ReadOnlyError
 from ..projector import Projection
 from ..projector.prompt import unescape_quote
 from ..textmatch import contains_quote
@@ -20,6 +20,7 @@ from .checks import (
     believed,
     check_new_key,
     claimed_value,
+    free_answer_key,
     is_known,
     named_beliefs,
     states_its_result,
@@ -36,11 +37,9 @@ MAX_MESSAGE_CHARS = 1000
 class Turn:
     """One response of the model to one projection."""
 
-    def __init__(
-        self, agent: Context, mode: Mode, projection: Projection, task: str, answer_key: str
-    ) -> None:
+    def __init__(self, agent: Context, mode: Mode, projection: Projection, task: str) -> None:
         self._agent, self._kb, self._mode = agent, agent.kb, mode
-        self._task, self._answer_key = task, answer_key
+        self._task = task
         # What the model knows: all that it was shown, and its own claims since.
         self._known = {belief.key: belief for belief in projection.visible}
         self._fresh: set[str] = set()
@@ -48,11 +47,10 @@ class Turn:
         self.written: list[str] = []
         self.accepted: list[str] = []
         self.rejected: list[str] = []
-        self.answered = False
         self.dropped = 0
 
-    async def apply(self, response: str) -> None:
-        """Check each action of the response, and record those that pass."""
+    async def apply(self, response: str) -> Belief | None:
+        """Check each action of the response, and record those that pass. Returns the answer, if any."""
         actions = self._read(response)
         executions: dict[int, Execution | Exception] = {}
         for index, action in enumerate(actions):
@@ -65,12 +63,15 @@ class Turn:
                 elif isinstance(action, Claim):
                     await self._claim(action)
                 else:
-                    self._answer(action)
+                    answer = self._answer(action)
                     self.dropped = len(actions) - index - 1
-                    return
+                    return answer
+            except ReadOnlyError:
+                raise  # nothing that the model could correct
             except REFUSALS as error:
                 prefix = f"{_label(action)} rejected: "
                 self._reject(f"{prefix}{error}", f"{prefix}{getattr(error, 'discreet', error)}")
+        return None
 
     def feedback(self) -> list[str]:
         """The rejections as the next prompt shows them, quoting no value that may be outdated by then."""
@@ -165,16 +166,17 @@ class Turn:
         self._known[belief.key] = belief
         self._accept(belief, f"claimed {belief}")
 
-    def _answer(self, answer: Answer) -> None:
+    def _answer(self, answer: Answer) -> Belief:
         if not answer.text.strip():
             raise Rejected("its text is blank")
-        claim = Claim(self._answer_key, answer.text, answer.text, answer.follows_from)
-        named = named_beliefs(claim, self._usable)
-        if not named and not self._agent._conservative:
-            raise Rejected("it must list the beliefs that it rests on, in follows_from")
-        belief = self._justify(claim, answer.text, named, answer.confidence, self._task)
-        self.answered = True
+        with self._kb.batch():  # the key is taken only now, so no other run or process can have it too
+            claim = Claim(free_answer_key(self._kb), answer.text, answer.text, answer.follows_from)
+            named = named_beliefs(claim, self._usable)
+            if not named and not self._agent._conservative:
+                raise Rejected("it must list the beliefs that it rests on, in follows_from")
+            belief = self._justify(claim, answer.text, named, answer.confidence, self._task)
         self._accept(belief, f"answered as {belief.ref}")
+        return belief
 
     def _justify(
         self, claim: Claim, value: Any, named: dict[str, Belief], certainty: float | None, note: str

@@ -22,6 +22,7 @@ _ACTION_TRACE = re.compile(
 # What may stand between the actions of one series is anything but words.
 _NOT_PROSE = re.compile(r"```\w*|</?\w+>|//[^\n]*")
 _LETTER = re.compile(r"[^\W\d]")
+_ONLY_PROSE = 'even an answer must be an action, as in {"actions": [{"type": "answer", "text": "..."}]}'
 
 
 class _Piece(NamedTuple):
@@ -70,7 +71,7 @@ def find_response(text: str) -> tuple[Any, list[str]]:
     with suppress(Unreadable):
         return read_whole(text), []
     faults = (piece.fault for piece in pieces if piece.fault)
-    raise _not_json(text, next(faults, Unreadable('expected {"actions": [...]}', 0)))
+    raise _not_json(text, next(faults, Unreadable(_ONLY_PROSE, 0)))
 
 
 def _split(text: str) -> list[_Piece]:

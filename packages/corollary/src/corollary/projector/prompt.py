@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..belief import Belief
@@ -47,6 +47,10 @@ def as_json(value: Any) -> str:
 def _jsonable(value: Any) -> Any:
     if isinstance(value, (set, frozenset)):
         return sorted(value, key=as_json)
+    if isinstance(value, Iterator):  # reading it would use it up, or never end
+        return str(value)
+    if hasattr(value, "tolist"):  # the text of an array leaves items out
+        return value.tolist()
     from pydantic_core import to_jsonable_python
 
     return to_jsonable_python(value, fallback=str)

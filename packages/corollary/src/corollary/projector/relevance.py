@@ -16,7 +16,7 @@ MATCHED_CHARS = 2000  # of a text value; a longer one would match nearly any tas
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each character counts as a word
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
+_FRAGMENT = re.compile(r"\d+|\D{3,}")  # the `id` of `id17` would match every other id
 # Rare among keys and claims, yet they say nothing about a task's subject.
 _FILLER_WORDS = """
 a about an and are as at be by did do does for from give has have how i in is it its many me much of on or
@@ -26,10 +26,10 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 
 
 def words(text: str) -> set[str]:
-    """The words of a text, lower case and singular. `q3` also counts as `q` and `3`."""
+    """The words of a text, lower case and singular. `tax2024` also counts as `tax` and `2024`."""
     found = set(_WORD.findall(text.casefold())) - _FILLER
     for word in [word for word in found if not word.isalpha()]:
-        found.update(_LETTERS_OR_DIGITS.findall(word))
+        found.update(_FRAGMENT.findall(word))
     return {word[:-1] if len(word) > 3 and word[-1] == "s" else word for word in found}
 
 
@@ -84,8 +84,8 @@ def may_be_relevant(belief: Belief, task_words: set[str]) -> bool:
     """
     if belief.source.kind is not SourceKind.MODEL:
         return True
-    parts = " ".join(_LETTERS_OR_DIGITS.findall(belief.key))
-    return not is_answer_key(belief.key) and words(parts) <= task_words
+    parts = {word for word in words(belief.key) if word.isalpha() or word.isdigit()}
+    return bool(parts) and parts <= task_words and not is_answer_key(belief.key)
 
 
 def _checksum(text: str) -> int:

@@ -14,7 +14,7 @@ from typing import Any, overload
 from ..errors import ContractViolation
 from ..records import check_fraction
 from .signature import Signature
-from .waiting import wait_for
+from .waiting import in_thread, wait_for
 
 _NOT_IN_KEYS = re.compile(r"[\s@{}]+")
 
@@ -75,10 +75,8 @@ class Tool:
 
     async def ainvoke(self, args: Mapping[str, Any]) -> Any:
         """As `invoke`, awaiting an async function on this event loop and running any other in a thread."""
-        import asyncio
-
         call = partial(self._signature.call, args)
-        result = call() if self.is_async else await asyncio.to_thread(call)
+        result = call() if self.is_async else await in_thread(call)
         return await result if inspect.isawaitable(result) else result
 
     def default_key(self, args: Mapping[str, Any]) -> str:
