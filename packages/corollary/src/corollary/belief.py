@@ -28,7 +28,7 @@ class Status(TextEnum):
 
 def check_key(key: str) -> str:
     """`key`, if it can name a belief."""
-    if not isinstance(key, str) or not _is_key(key):
+    if not (isinstance(key, str) and _is_key(key)):
         raise InvalidKeyError(
             f"invalid belief key {key!r}: write some text without whitespace, '@' or braces"
         )
@@ -84,7 +84,7 @@ class Belief:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], read: Convert = detach) -> Belief:
         """Undo `to_dict`."""
-        return cls(
+        return new_belief(
             check_key(data["key"]),
             read(data["value"]),
             Source.from_dict(data["source"], read),

@@ -129,6 +129,9 @@ class Event:
         return f"{self.at.isoformat(timespec='seconds')}  {self.action:<8} {self.ref}  {self.detail}".rstrip()
 
 
+new_event = builder(Event)
+
+
 @dataclass(frozen=True)
 class Rederivation:
     """Asks a re-deriver for `belief` again, from the current `inputs`; `missing` ones are not available."""

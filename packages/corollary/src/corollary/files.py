@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -102,6 +103,18 @@ def reading() -> Iterator[None]:
         raise ValueError(f"corrupt Corollary snapshot: missing {error}") from error
     except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError) as error:
         raise ValueError(f"corrupt Corollary snapshot: {error}") from error
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hold off the cycle collector during bulk work, where it finds nothing and takes half the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def parse_json(text: str | bytes) -> Any:

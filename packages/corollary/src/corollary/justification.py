@@ -23,6 +23,9 @@ class JustificationKind(TextEnum):
     MODEL = "model"
 
 
+_KINDS = {kind.value: kind for kind in JustificationKind}
+
+
 @dataclass(frozen=True, slots=True)
 class Justification:
     """Supports the ref `conclusion` while all `antecedents` (refs) are `IN` and no `unless` key is.
@@ -76,7 +79,7 @@ class Justification:
         return {
             "id": self.id,
             "conclusion": self.conclusion,
-            "kind": self.kind.value,
+            "kind": str(self.kind),
             "antecedents": list(self.antecedents),
             "unless": list(self.unless),
             "inputs": list(self.inputs),
@@ -95,10 +98,10 @@ class Justification:
         """Undo `to_dict`."""
         rule, formula = data.get("rule"), data.get("formula")
         until, half_life = data.get("valid_until"), data.get("half_life")
-        return cls(
+        return new_justification(
             typed(data["id"], str, "id"),
             typed(data["conclusion"], str, "conclusion"),
-            JustificationKind(data["kind"]),
+            _KINDS.get(data["kind"]) or JustificationKind(data["kind"]),
             texts(data.get("antecedents", ()), "antecedents"),
             texts(data.get("unless", ()), "unless"),
             texts(data.get("inputs", ()), "inputs"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import fields, make_dataclass
+from dataclasses import fields
 from datetime import datetime, timedelta, timezone
 from enum import Enum
 from functools import partial
@@ -29,16 +29,14 @@ def builder(cls: type[T]) -> Callable[..., T]:
     """A constructor for a frozen dataclass with slots that takes every field and checks none.
 
     A frozen `__init__` pays for a call per field. This one fills in an unfrozen class of the same
-    layout and then changes the object's class, which is about three times as fast.
+    layout and then changes the object's class, which is several times as fast.
     """
-
-    def freeze(self: Any) -> None:
-        self.__class__ = cls
-
     names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
-    return make_dataclass(
-        cls.__name__, names, namespace={"__post_init__": freeze}, slots=True, eq=False, repr=False
-    )
+    scope: dict[str, Any] = {"Unfrozen": type(cls.__name__, (), {"__slots__": names}), "Frozen": cls}
+    lines = ["new = Unfrozen()", *(f"new.{n} = {n}" for n in names), "new.__class__ = Frozen", "return new"]
+    exec(f"def build({', '.join(names)}): {'; '.join(lines)}", scope)
+    build: Callable[..., T] = scope["build"]
+    return build
 
 
 def as_keys(keys: str | Iterable[str]) -> tuple[str, ...]:
@@ -96,6 +94,10 @@ def typed(value: Any, kind: type[T], name: str) -> T:
 
 def texts(value: Any, name: str) -> tuple[str, ...]:
     """A list of strings read from a file, as a tuple."""
-    if not isinstance(value, list | tuple) or not all(type(item) is str for item in value):
-        raise TypeError(f"{name} must be a list of strings")
-    return tuple(value)
+    if type(value) in (list, tuple):
+        for item in value:
+            if type(item) is not str:
+                break
+        else:
+            return tuple(value)
+    raise TypeError(f"{name} must be a list of strings")

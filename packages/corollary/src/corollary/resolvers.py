@@ -86,7 +86,7 @@ def _age(belief: Belief) -> tuple[timedelta, int]:
 def _choose(
     conflict: Conflict, merit: Callable[[Belief], tuple[object, object]]
 ) -> tuple[Belief, Belief | None]:
-    """The side to act on (a value conflict's best, a constraint's worst), and the next that differs from it."""
+    """The side to act on (a value conflict's best, a constraint's worst), and its closest rival."""
     chosen, *others = sorted(conflict.beliefs, key=merit, reverse=conflict.kind == ConflictKind.VALUE)
     different = conflict.all_but(chosen.ref)
     return chosen, next((other for other in others if other.ref in different), None)

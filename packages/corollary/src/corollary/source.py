@@ -118,7 +118,7 @@ class Source:
     def to_dict(self, write: Convert = detach) -> dict[str, Any]:
         """The source as plain data, its detail passed through `write`."""
         detail = write(self.detail) if self.detail else {}
-        return {"kind": self.kind.value, "name": self.name, "detail": detail}
+        return {"kind": str(self.kind), "name": self.name, "detail": detail}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], read: Convert = detach) -> Source:
@@ -132,6 +132,10 @@ class Source:
         return cls(data["kind"], data["name"], detail)
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         if args := self.detail.get("args"):
             return f"{self.id}({', '.join(f'{name}={value!r}' for name, value in args.items())})"
         return self.id

@@ -13,7 +13,15 @@ from tracecore import Log, open_log
 from ..belief import Belief
 from ..conflict import Constraint
 from ..errors import CorollaryError
-from ..files import PathLike, check_header, read_json, reading, value_reader, write_atomically
+from ..files import (
+    PathLike,
+    check_header,
+    collector_paused,
+    read_json,
+    reading,
+    value_reader,
+    write_atomically,
+)
 from ..ledger import TrustLedger
 from ..records import texts, typed, utc_now
 from ..trust import TrustPolicy
@@ -71,13 +79,15 @@ class BeliefBase(Operations):
             yield self
 
     def to_dict(self) -> dict[str, Any]:
-        """A JSON-ready snapshot. Rules, constraints, the policy, the clock and a shared ledger are not in it."""
-        with self._lock:
+        """A JSON-ready snapshot, without the rules, constraints, policy, clock or a shared ledger."""
+        with self._lock, collector_paused():
             return snapshot.to_dict(self._state, self._own_ledger)
 
     def save(self, path: PathLike) -> None:
         """Write a snapshot to a JSON file. If that is interrupted, the file stays as it was."""
-        write_atomically(path, snapshot.to_json(self.to_dict()))
+        with collector_paused():
+            content = snapshot.to_json(self.to_dict())
+        write_atomically(path, content)
 
     @classmethod
     def from_dict(
@@ -100,7 +110,7 @@ class BeliefBase(Operations):
         base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger or saved)
         base._own_ledger = ledger is None
         now, read = base.now(), value_reader(version == snapshot.TAGGED_VERSION, types)
-        with reading():
+        with reading(), collector_paused():
             snapshot.fill(base._state, data, read, lambda record: record.expired(now), version)
             had = texts(data.get("constraints", ()), "constraints")
         base._warn_of_missing_code(had)
@@ -109,7 +119,8 @@ class BeliefBase(Operations):
     @classmethod
     def load(cls: type[Self], path: PathLike, **kwargs: Any) -> Self:
         """The base in a file that `save` wrote. Other arguments are those of `from_dict`."""
-        return cls.from_dict(read_json(path), **kwargs)
+        with collector_paused():
+            return cls.from_dict(read_json(path), **kwargs)
 
     @classmethod
     def open(
@@ -135,7 +146,8 @@ class BeliefBase(Operations):
         base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger)
         journal = Journal(open_log(path_or_url, create=create), base._change, tuple(types))
         try:
-            journal.attach()
+            with collector_paused():
+                journal.attach()
         except BaseException:
             journal.log.close()
             raise
@@ -197,7 +209,7 @@ class BeliefBase(Operations):
         return self._erase(lambda now: erasure.of_key(self._state, now, key))
 
     def erase_document(self, name: str) -> None:
-        """Remove for good every text that a document has had. Quotes from it go with their keys, in `erase`."""
+        """Remove for good every text that a document has had. Its quotes stay until `erase` takes them."""
         self._erase(lambda now: erasure.of_document(self._state, now, name))
 
     def close(self) -> None:

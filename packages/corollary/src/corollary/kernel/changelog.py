@@ -31,7 +31,7 @@ class ChangeLog:
 
     def kept(self, graph: Graph) -> list[Change]:
         """A `KEPT` entry for each believed conclusion that nothing touched."""
-        keys = dict.fromkeys(node.key.name for node in self.direct if node.live is not self.before[node])
+        keys = dict.fromkeys(node.name for node in self.direct if node.live is not self.before[node])
         reason = f"independent of {', '.join(keys)}" if keys else "unaffected"
         return [
             new_change(ChangeKind.KEPT, node.belief, reason)

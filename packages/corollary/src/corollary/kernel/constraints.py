@@ -10,7 +10,7 @@ from .graph import Graph, Node
 
 
 class Constraints:
-    """Constraints are code, so they are not events and are never stored. Changes are undone like any other."""
+    """Constraints are code, so they are never stored. Adding one is undone like any other change."""
 
     def __init__(self, graph: Graph, trail: list[tuple[Any, ...]]) -> None:
         self._graph, self._trail = graph, trail
@@ -28,7 +28,7 @@ class Constraints:
     def notice(self, changed: list[Node]) -> None:
         """Take note that these nodes changed."""
         for node in changed:
-            if names := self.by_key.get(node.key.name):
+            if names := self.by_key.get(node.name):
                 self._unchecked.update(names)
                 for name in names:
                     self._violated.pop(name, None)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any
@@ -12,13 +14,15 @@ from ..justification import Justification
 
 by_seq = attrgetter("seq")
 ERASED = "erased"
+WIDE = 8  # a link that needs more cells than this has them sorted
 
 
 class Cell:
     """Something a link needs. `labeling` keeps `live`, `stamp` and `watchers`."""
 
-    __slots__ = ("live", "seq", "stamp", "users", "watchers")
+    __slots__ = ("live", "name", "seq", "stamp", "users", "watchers")
 
+    name: str  # of its key
     live: bool
     seq: int  # order of creation
     stamp: int  # when it last came in
@@ -29,7 +33,7 @@ class Cell:
 class Gate(Cell):
     """The absence of a key, which is what `unless` needs: live while the key has nothing `IN`."""
 
-    __slots__ = ("name",)
+    __slots__ = ()
 
     def __init__(self, name: str, seq: int, live: bool) -> None:
         self.name, self.seq, self.live, self.stamp = name, seq, live, 0
@@ -41,21 +45,15 @@ class Node(Cell):
 
     __slots__ = ("belief", "key", "links", "reason", "recipes", "ref", "retracted", "valid", "worth")
 
-    def __init__(self, belief: Belief, ref: str, key: Key, seq: int) -> None:
-        self.belief = belief
-        self.ref = ref
-        self.key = key
-        self.seq = seq
-        self.live = False
-        self.stamp = 0
-        self.users = []
-        self.watchers = {}
-        self.links: list[Link] = []  # oldest first
-        self.valid: list[Link] = []  # those that are unexpired and have all they need, in no order
-        self.retracted: str | None = None  # the reason, which may be empty
-        self.reason = ""  # of its last change of label
-        self.worth: float | None = None  # cached by `confidence`
-        self.recipes: tuple[int, dict[Any, Link]] | None = None  # cached by `rederive`
+    belief: Belief
+    ref: str
+    key: Key
+    links: list[Link]  # oldest first
+    valid: list[Link]  # those that are unexpired and have all they need, in no order
+    retracted: str | None  # the reason, which may be empty
+    reason: str  # for its last change of label
+    worth: float | None  # cached by `confidence`
+    recipes: tuple[int, dict[Any, Link]] | None  # cached by `rederive`
 
     @property
     def erased(self) -> bool:
@@ -68,25 +66,15 @@ class Link:
 
     __slots__ = ("action", "ants", "blocker", "late", "needs", "node", "off", "record", "seq")
 
-    def __init__(
-        self,
-        record: Justification,
-        node: Node,
-        ants: tuple[Node, ...],
-        needs: tuple[Cell, ...],
-        seq: int,
-        action: str,
-    ) -> None:
-        self.record = record
-        self.node = node
-        self.ants = ants  # as the record lists them
-        self.needs = needs  # the antecedents, each once, and the gates of `unless`
-        self.seq = seq
-        self.action = action  # what the history calls its arrival
-        # Whether it may need something newer than its node, so that creation order is not causal order.
-        self.late = bool(record.unless) or (node.seq != seq - 1 and any(ant.seq > node.seq for ant in ants))
-        self.off = True  # expired, or not in the graph
-        self.blocker: Cell | None = None  # the one cell it waits for
+    record: Justification
+    node: Node
+    ants: tuple[Node, ...]  # as the record lists them
+    needs: tuple[Cell, ...]  # the antecedents, each once, and the gates of `unless`
+    seq: int
+    action: str  # what the history calls its arrival
+    late: bool  # it may need something newer than its node, so that creation order is not causal order
+    off: bool  # expired, or not in the graph
+    blocker: Cell | None  # the one cell it waits for
 
 
 class Key:
@@ -94,11 +82,10 @@ class Key:
 
     __slots__ = ("live", "name", "revisions", "seq")
 
-    def __init__(self, name: str, seq: int) -> None:
-        self.name = name
-        self.seq = seq
-        self.revisions: list[Node] = []
-        self.live: list[Node] = []  # those that are `IN`, in no order
+    name: str
+    seq: int
+    revisions: list[Node]
+    live: list[Node]  # those that are `IN`, in no order
 
     def believed(self) -> list[Node]:
         """The revisions that are `IN`, oldest first."""
@@ -129,15 +116,16 @@ class Key:
 
 
 class Graph:
-    """Nodes and links, indexed. Labels are not its concern."""
+    """Nodes and links, indexed. Labels are not its concern.
 
-    WIDE = 8  # a link that needs more cells than this has them sorted
+    It fills in new keys, nodes and links itself: calling an `__init__` for each slows building by a tenth.
+    """
 
     def __init__(self) -> None:
         self.keys: dict[str, Key] = {}
         self.nodes: dict[str, Node] = {}  # by ref
         self.gates: dict[str, Gate] = {}
-        self.by_source: dict[str, dict[Link, None]] = {}
+        self.by_source: defaultdict[str, list[Link]] = defaultdict(list)
         self.issued = 0  # the highest N of any id `jN`
         self.derived_defeater = False  # whether an `unless` key ever had a justification that needs anything
         self._seq = 0
@@ -173,12 +161,21 @@ class Graph:
 
     def add_node(self, belief: Belief, ref: str) -> Node:
         """Add the next revision of a key."""
-        seq = self._seq = self._seq + 1
-        key = self.keys.get(belief.key)
-        if key is None:
-            key = self.keys[belief.key] = Key(belief.key, seq)
-        node = self.nodes[ref] = Node(belief, ref, key, seq)
-        key.revisions.append(node)
+        node = self.nodes[ref] = Node()
+        node.seq = self._seq = self._seq + 1
+        node.name = name = belief.key
+        if name in self.keys:
+            key = self.keys[name]
+            key.revisions.append(node)
+        else:
+            key = self.keys[name] = Key()
+            key.name, key.seq = name, node.seq
+            key.revisions, key.live = [node], []
+        node.belief, node.ref, node.key = belief, ref, key
+        node.links, node.valid, node.users = [], [], []
+        node.live, node.stamp, node.watchers = False, 0, {}
+        node.retracted = node.worth = node.recipes = None
+        node.reason = ""
         return node
 
     def remove_node(self, node: Node) -> None:
@@ -186,55 +183,59 @@ class Graph:
         del self.nodes[node.ref]
         node.key.revisions.pop()
         if not node.key.revisions:
-            del self.keys[node.key.name]
+            del self.keys[node.name]
 
-    def new_link(self, record: Justification, node: Node, action: str = "") -> Link:
-        """A link for a record, not yet added."""
-        ants = tuple(map(self.nodes.__getitem__, record.antecedents))
-        needs: tuple[Cell, ...] = ants
-        if len(ants) > 1 and len(set(ants)) < len(ants):
-            needs = tuple(dict.fromkeys(ants))
-        if len(needs) > self.WIDE:
-            # It waits for the first that is out. The newest mostly returns last, so it is woken once.
-            needs = tuple(sorted(needs, key=by_seq, reverse=True))
-        if record.unless:
-            needs += tuple(map(self.gate, dict.fromkeys(record.unless)))
-        self._seq += 1
-        return Link(record, node, ants, needs, self._seq, action)
-
-    def add_link(self, link: Link) -> None:
-        """Add a new link, or one that was removed."""
-        node = link.node
-        links = node.links
-        links.append(link)
-        if len(links) > 1 and links[-2].seq > link.seq:
-            links.sort(key=by_seq)
-            node.recipes = None
-        for cell in link.needs:
-            cell.users.append(link)
-        if link.needs and node.key.name in self.gates:
+    def add_link(self, record: Justification, node: Node, action: str = "") -> Link:
+        """Add a justification, switched off."""
+        link = Link()
+        link.record, link.node, link.action = record, node, action
+        link.seq = self._seq = self._seq + 1
+        link.late, link.off, link.blocker = False, True, None
+        ants = []
+        for ref in record.antecedents:
+            ants.append(ant := self.nodes[ref])
+            if ant.users and ant.users[-1] is link:
+                continue
+            ant.users.append(link)
+            if ant.seq > node.seq:
+                link.late = True
+        link.ants = tuple(ants)
+        link.needs = link.ants
+        if len(ants) > WIDE or record.unless or len({*ants}) < len(ants):
+            self._refine_needs(link)
+        if node.name in self.gates and link.needs:
             self.derived_defeater = True
-        try:
-            self.by_source[link.record.source.id][link] = None
-        except KeyError:
-            self.by_source[link.record.source.id] = {link: None}
+        node.links.append(link)
+        self.by_source[record.source.id].append(link)
+        return link
+
+    def _refine_needs(self, link: Link) -> None:
+        gates = [self.gate(name) for name in dict.fromkeys(link.record.unless)]
+        for gate in gates:
+            gate.users.append(link)
+            link.late = True
+        # A link waits for the first need that is out. The newest mostly returns last, so it is woken once.
+        link.needs = (*sorted({*link.ants}, key=by_seq, reverse=True), *gates)
 
     def remove_link(self, link: Link) -> None:
-        """Undo `add_link`."""
+        """Take a justification out of the graph."""
         link.node.recipes = None
-        for links in (link.node.links, *(cell.users for cell in link.needs)):
-            if links[-1] is link:
-                links.pop()
-            else:
-                links.remove(link)
-        source = link.record.source.id
-        del self.by_source[source][link]
-        if not self.by_source[source]:
-            del self.by_source[source]
+        for links in self._lists(link):
+            del links[bisect_left(links, link.seq, key=by_seq)]
+
+    def put_back(self, link: Link) -> None:
+        """Undo `remove_link`."""
+        link.node.recipes = None
+        for links in self._lists(link):
+            insort(links, link, key=by_seq)
+
+    def _lists(self, link: Link) -> list[list[Link]]:
+        """The lists that hold a link. Each is in order of creation."""
+        return [link.node.links, self.by_source[link.record.source.id], *(cell.users for cell in link.needs)]
 
     def consumers(self, node: Node, *, unless: bool = True) -> list[Node]:
         """The revisions with a justification that names this one, or has its key in `unless`."""
-        gate = self.gates.get(node.key.name) if unless else None
+        gate = self.gates.get(node.name) if unless else None
         return [link.node for link in (node.users + gate.users if gate else node.users)]
 
     def downstream(self, nodes: Iterable[Node], *, unless: bool = True) -> dict[Node, None]:

@@ -18,14 +18,15 @@ from ..ledger import Outcome
 from ..records import as_keys, check_fraction, typed
 from ..rules import Rule
 from ..source import Source
-from . import conclusions, conflicts, premises, withdrawal
-from .conclusions import Step, antecedent, key_list
+from . import conflicts, premises, withdrawal
+from .conclusions import antecedents_of, check_formula, conclude, key_list, run_rule
 from .conflicts import Sides
 from .events import PutDocument, Record
 from .graph import Node
 from .queries import Queries
 from .rederive import Rederiver, Repair
 from .registry import RuleLike
+from .step import Step
 
 Keys = str | Iterable[str]
 
@@ -123,18 +124,20 @@ class Operations(Queries):
     ) -> Belief:
         """Believe `rule(*values of inputs)` for as long as the inputs are `IN` and no `unless` key is."""
         check_key(key)
-        state, graph = self._state, self._graph
+        state = self._state
         with self._change as now:
             if state.expiries:
                 state.refresh(now)
             found = state.rules.find(rule)
-            ants = [antecedent(graph, name) for name in inputs]
-            step = conclusions.rule_step(state, found, ants, key_list(unless) if unless else ())
+            ants = antecedents_of(state.graph, inputs)
             try:
-                value = conclusions.run_rule(found, ants)
+                value = run_rule(found, ants)
             except Exception as error:
                 raise RuleError(f"rule {found.name!r} failed on {key!r}: {error!r}") from error
-            return conclusions.conclude(state, now, key, value, step, _text(claim, "claim"), metadata)
+            return conclude(
+                state, now, key, value, state.rules.steps[found.name], ants,
+                key_list(unless) if unless else (), _text(claim, "claim") if claim else "", metadata,
+            )  # fmt: skip
 
     def justify(
         self,
@@ -160,15 +163,22 @@ class Operations(Queries):
         certainty = 1.0 if confidence is None else check_fraction(confidence)
         with self._change as now:
             self._state.refresh(now)
-            ants = list(dict.fromkeys(antecedent(self._graph, name) for name in as_keys(antecedents)))
+            ants = list(dict.fromkeys(antecedents_of(self._graph, as_keys(antecedents))))
             if formula is not None:
-                conclusions.check_formula(formula, ants, value)
-            recipe = [ant.ref for ant in ants] if inputs is None else as_keys(inputs)
+                check_formula(formula, ants, value)
+            recipe = None if inputs is None else key_list(parse_ref(name)[0] for name in as_keys(inputs))
             step = Step(
-                JustificationKind.MODEL, Source.parse(source), ants, key_list(parse_ref(n)[0] for n in recipe),
-                key_list(unless), certainty, None, formula, _text(note, "note"),
-            )  # fmt: skip
-            return conclusions.conclude(self._state, now, key, value, step, _text(claim, "claim"), metadata)
+                JustificationKind.MODEL,
+                Source.parse(source),
+                certainty,
+                None,
+                formula,
+                _text(note, "note"),
+                recipe,
+            )
+            return conclude(
+                self._state, now, key, value, step, ants, key_list(unless), _text(claim, "claim"), metadata
+            )
 
     def retract(self, key_or_ref: str, *, reason: str = "", fault: str = "none") -> list[Belief]:
         """Retract one ref, or every `IN` revision of a key, and return what was retracted.
@@ -277,7 +287,7 @@ class Operations(Queries):
     def resolve_conflicts(
         self, resolver: Callable[[Conflict, Any], Resolution | None], *, max_rounds: int = 10
     ) -> list[Resolution]:
-        """Ask `resolver(conflict, kb)` about each conflict, until it ends no more. Returns what was applied."""
+        """Ask `resolver(conflict, kb)` about each conflict while that helps. Returns what was applied."""
         applied: list[Resolution] = []
         with self._change:
             for _ in range(max_rounds):

@@ -41,19 +41,21 @@ def assert_premise(
     if half_life is not None:
         check_duration(half_life, "half_life")
 
-    key, node, rivals = state.graph.keys.get(name), None, ()
+    key, node = state.graph.keys.get(name), None
+    rivals: tuple[str, ...] = ()
     if key is not None:
         _expire_key(state, now, key)
         node = key.holding(value) or _revivable(key, value)
         if supersede:
-            rivals = tuple(n.ref for n in key.believed() if not values_equal(n.belief.value, value))  # type: ignore[assignment]
+            rivals = tuple(n.ref for n in key.believed() if not values_equal(n.belief.value, value))
     revision = node.belief.revision if node else len(key.revisions) + 1 if key else 1
     record = new_justification(
         f"j{state.graph.issued + 1}", f"{name}@{revision}", PREMISE, (), (), (), source, None, None,
         prior, valid_until, half_life, "", now,
     )  # fmt: skip
     if node is None:
-        belief = new_belief(name, detach(value), source, revision, claim, prior, now, own_copy(metadata))
+        extras = detach(dict(metadata)) if metadata else {}
+        belief = new_belief(name, detach(value), source, revision, claim, prior, now, extras)
         state.apply(Believe("assert", record, belief, None, rivals))
         return belief
 
@@ -63,11 +65,6 @@ def assert_premise(
     if confirmed:
         learn(state, now, node, dict.fromkeys([*confirmed, source.id]), True, "independently confirmed")
     return node.belief
-
-
-def own_copy(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
-    """A belief's own copy of the caller's metadata."""
-    return detach(dict(metadata)) if metadata else {}
 
 
 def deadline(now: datetime, valid_until: datetime | None, ttl: timedelta | None) -> datetime | None:

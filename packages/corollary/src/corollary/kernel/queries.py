@@ -154,7 +154,7 @@ class Queries:
             return self.ledger.reliability(source, self.trust.confidence_for(source), at=self.now())
 
     def faded(self, threshold: float | None = None) -> list[Belief]:
-        """The believed premises with a half-life whose confidence is below `threshold` (default: the policy's)."""
+        """Believed premises with a half-life and a confidence below `threshold` (default: the policy's)."""
         with self._lock:
             limit = self.trust.min_confidence if threshold is None else threshold
             confidence = self._state.weigh(self.now()).of
@@ -177,7 +177,7 @@ class Queries:
             ]
 
     def valid_until(self, key_or_ref: str) -> datetime | None:
-        """The earliest expiry of any evidence in a belief's support; `None` if there is none or it is `OUT`."""
+        """The earliest expiry in a belief's support; `None` if nothing there expires, or it is `OUT`."""
         with self._reader as reader:
             node = self._graph.find(key_or_ref)
             steps = walk([node.ref], reader.step).values() if node.live else ()

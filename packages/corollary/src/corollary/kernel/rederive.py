@@ -6,15 +6,16 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from ..belief import Belief, values_equal
+from ..belief import Belief
 from ..changes import Derived, Pending, Rederivation
 from ..errors import CircularDefeatError, FormulaError
 from ..records import check_fraction, instant, typed
 from ..textmatch import value_in_text
-from .conclusions import Step, antecedent, check_formula, revise, rule_step, run_formula, run_rule, support
+from .conclusions import antecedents_of, check_formula, conclude, run_formula, run_rule
 from .graph import Key, Link, Node
 from .order import causes_first
 from .state import State
+from .step import Step
 from .wording import defeated
 
 Rederiver = Callable[[Rederivation], Derived | None]
@@ -114,12 +115,12 @@ class Repair:
             value = run_rule(rule, ants)
         except Exception as error:
             return f"rule {name!r} failed: {str(error) or type(error).__name__}"
-        return self._record(link.node, value, rule_step(self._state, rule, ants, link.record.unless))
+        return self._record(link, value, self._state.rules.steps[name], ants)
 
     def _by_model(
         self, link: Link, present: list[Node], missing: dict[str, None], rederiver: Rederiver | None
     ) -> str:
-        own_key = link.node.key.name
+        own_key = link.node.name
         later = [
             name for name in missing if name != own_key and name in self._keys and awaits(self._keys[name])
         ]
@@ -131,7 +132,7 @@ class Repair:
                 return reason
         if rederiver is None:
             return "needs model re-derivation" + (f" (missing: {', '.join(missing)})" if missing else "")
-        inputs = {node.key.name: node.belief for node in present}
+        inputs = {node.name: node.belief for node in present}
         answer = rederiver(Rederivation(link.node.belief, link.record, inputs, tuple(missing)))
         self._now = self._state.clock()  # a model takes its time, and may have asserted something meanwhile
         if answer is None:
@@ -140,7 +141,7 @@ class Repair:
 
     def _by_formula(self, link: Link, formula: str) -> str:
         """Every antecedent must be back, named in the formula or not: only a model may let one go."""
-        current = {ant.key.name: ant.key.usable() for ant in link.ants}
+        current = {ant.name: ant.key.usable() for ant in link.ants}
         if reason := _waiting([name for name, node in current.items() if node is None]):
             return reason
         ants = [node for node in current.values() if node]
@@ -148,11 +149,12 @@ class Repair:
             value = run_formula(formula, ants)
         except FormulaError as error:
             return f"formula failed: {error}"
-        return self._record(link.node, value, _model_step(link, ants, formula, None))
+        return self._record(link, value, _model_step(link, ants, formula, None), ants)
 
     def _accept(self, link: Link, answer: Derived, ants: list[Node]) -> str:
         if answer.antecedents is not None:
-            ants = [antecedent(self._state.graph, name) for name in answer.antecedents]
+            ants = antecedents_of(self._state.graph, answer.antecedents)
+        ants = list(dict.fromkeys(ants))
         formula = answer.formula or link.record.formula
         try:
             if formula:
@@ -162,28 +164,28 @@ class Repair:
                 return f"{GAVE_UP}: {error}"
             formula = None
         step = _model_step(link, ants, formula, answer.confidence)
-        return self._record(link.node, answer.value, step, typed(answer.claim or "", str, "claim"))
+        return self._record(link, answer.value, step, ants, typed(answer.claim or "", str, "claim"))
 
-    def _record(self, node: Node, value: Any, step: Step, claim: str = "") -> str:
-        old = node.belief
-        if values_equal(value, old.value):
-            belief = support(self._state, self._now, "rederive", node, step)
-        else:
-            if old.claim and not claim:
-                outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
-                claim = "" if outdated else old.claim
-            belief = revise(self._state, self._now, "rederive", old.key, value, step, claim, old.metadata)
-        self.rederived.append(belief)
+    def _record(self, link: Link, value: Any, step: Step, ants: list[Node], claim: str = "") -> str:
+        old = link.node.belief
+        if old.claim and not claim:
+            outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
+            claim = "" if outdated else old.claim
+        self.rederived.append(
+            conclude(
+                self._state, self._now, old.key, value, step, ants, link.record.unless, claim, old.metadata,
+                again=link.node,
+            )
+        )  # fmt: skip
         return ""
 
 
 def _model_step(link: Link, ants: list[Node], formula: str | None, certainty: float | None) -> Step:
     old = link.record
-    ants = list(dict.fromkeys(ants))
     # An antecedent outside the recipe joins it, or the next repair would not know of it.
-    inputs = tuple(dict.fromkeys([*old.inputs, *(ant.key.name for ant in ants)]))
+    inputs = tuple(dict.fromkeys([*old.inputs, *(ant.name for ant in ants)]))
     certainty = old.confidence if certainty is None else check_fraction(certainty)
-    return Step(old.kind, old.source, ants, inputs, old.unless, certainty, None, formula, old.note)
+    return Step(old.kind, old.source, certainty, None, formula, old.note, inputs)
 
 
 def _waiting(names: dict[str, None] | list[str]) -> str:

@@ -7,25 +7,29 @@ from dataclasses import replace as with_fields
 from typing import Any
 
 from ..errors import RuleError
+from ..justification import JustificationKind
 from ..rules import Rule, rule
 from ..source import Source
 from .graph import Graph
+from .step import Step
 
 RuleLike = Rule | Callable[..., Any]
 
 
 class Registry:
-    """Rules are code, so they are not events and are never stored. Changes are undone like any other."""
+    """Rules are code, so they are never stored. Registering one is undone like any other change."""
 
     def __init__(self, graph: Graph, trail: list[tuple[Any, ...]]) -> None:
         self._graph, self._trail = graph, trail
         self.by_name: dict[str, Rule] = {}
-        self.sources: dict[str, Source] = {}
+        self.steps: dict[str, Step] = {}
         self._lambdas: dict[int, str] = {}  # names by the function's id; its rule keeps the function alive
         self._numbered = 0
 
     def find(self, given: RuleLike | str) -> Rule:
         """The rule with this name, or this rule or function once it is registered."""
+        if type(given) is Rule and self.by_name.get(given.name) is given:
+            return given
         if not isinstance(given, str):
             return self.register(given)
         if given not in self.by_name:
@@ -35,8 +39,6 @@ class Registry:
     def register(self, given: RuleLike, replace: bool = False) -> Rule:
         """Add a rule or function under its name. Lambdas are numbered."""
         if isinstance(given, Rule):
-            if self.by_name.get(given.name) is given:
-                return given
             new = given
         else:
             name = self._lambdas.get(id(given)) or getattr(given, "__name__", "")
@@ -69,13 +71,14 @@ class Registry:
             self._numbered += 1
             name = f"lambda:{self._numbered}"
             # A loaded base may use the name for a lambda that this process has never seen.
-            if name not in self.by_name and f"rule:{name}" not in self._graph.by_source:
+            if name not in self.by_name and not self._graph.by_source.get(f"rule:{name}"):
                 self._lambdas[id(fn)] = name
                 return name
 
     def _set(self, name: str, new: Rule | None) -> None:
         if new is None:
             self._lambdas.pop(id(self.by_name.pop(name).fn), None)
-            del self.sources[name]
+            del self.steps[name]
         else:
-            self.by_name[name], self.sources[name] = new, Source.rule(name)
+            self.by_name[name] = new
+            self.steps[name] = Step(JustificationKind.RULE, Source.rule(name), new.confidence, name)

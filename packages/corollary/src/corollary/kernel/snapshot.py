@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..belief import Belief
-from ..changes import Event
+from ..changes import Event, new_event
 from ..files import Convert, write_values
 from ..justification import Justification
 from ..records import check_fraction, parse_time, typed
@@ -101,7 +101,7 @@ def _event(entry: Mapping[str, Any]) -> Event:
     action, ref, detail = entry["action"], entry["ref"], entry.get("detail", "")
     if not type(action) is type(ref) is type(detail) is str:
         raise TypeError("the action, ref and detail of an event must be strings")
-    return Event(parse_time(entry["at"]), action, ref, detail)
+    return new_event(parse_time(entry["at"]), action, ref, detail)
 
 
 def _add_nodes(graph: Graph, entries: list[Any], history: list[Event], read: Convert) -> None:
@@ -125,7 +125,7 @@ def _add_links(graph: Graph, records: list[Justification]) -> None:
         check_fraction(record.confidence)
         if record.kind == "premise" and (record.antecedents or record.unless):
             raise ValueError(f"premise {record.id} cannot have antecedents")
-        graph.add_link(graph.new_link(record, graph.nodes[record.conclusion]))
+        graph.add_link(record, graph.nodes[record.conclusion])
         if record.id[:1] == "j" and record.id[1:].isdecimal():
             graph.issued = max(graph.issued, int(record.id[1:]))
     if bare := next((node for node in graph.nodes.values() if not node.links), None):

@@ -104,7 +104,8 @@ class State:
         return changed
 
     def _settle(self, reasons: dict[Node, str], direct: bool = True) -> list[Node]:
-        """Settle after a change to the nodes in `reasons`, and log each change of label with its reason."""
+        """Settle and log a change to the nodes in `reasons`. An empty reason means the usual one."""
+        were_live = [node.live for node in reasons]
         changed = self.relabel([*reasons])
         if not changed:
             return changed
@@ -115,43 +116,57 @@ class State:
         self.flips += len(changed)
         for node in changed:
             old_reasons.append(node.reason)
+            if node not in before:
+                before[node] = not node.live
             if node.live:
-                before.setdefault(node, False)
-                node.reason = (
-                    reasons.get(node) or f"support restored via {self.supports.of(node).record.source}"
-                )
+                link = node.valid[0] if len(node.valid) == 1 else self.supports.of(node)
+                node.reason = f"support restored via {link.record.source._text}"
             else:
-                before.setdefault(node, True)
                 node.reason = why_out(node)
-        if direct:
-            for node in reasons:
-                if node in before:
+        for node, was_live in zip(reasons, were_live, strict=True):
+            if node.live is not was_live:
+                node.reason = reasons[node] or node.reason
+                if direct:
                     log.direct[node] = None
         return changed
 
     def _believe(self, event: events.Believe) -> list[Node]:
-        graph, record = self.graph, event.justification
-        if event.belief is None:
-            node = graph.nodes[record.conclusion]
-        else:
-            node = graph.add_node(event.belief, record.conclusion)
-        link = graph.new_link(record, node, event.action)
-        graph.add_link(link)
+        graph, record, belief = self.graph, event.justification, event.belief
+        node = graph.add_node(belief, record.conclusion) if belief else graph.nodes[record.conclusion]
+        link = graph.add_link(record, node, event.action)
         graph.issued += 1
-        if record.valid_until is None or not record.expired(record.created_at):
+        if record.valid_until is None:
+            self.labels.switch_on(link)
+        elif not record.expired(record.created_at):
             self.switch_on(link)
-        self.trail.append((State._unbelieve, self, link, event.belief is not None))
+        self.trail.append((State._unbelieve, self, link, belief is not None))
         if event.replaces:
             self._drop(self._link(node.ref, event.replaces))
-        changed = self._settle({node: why_in(link)}, direct=record.kind == "premise")
+        if belief and node.valid and node.name not in graph.gates:
+            changed = self._admit(node, link)
+        else:
+            changed = self._settle({node: "" if link.off else why_in(link)}, direct=record.is_premise)
         if event.supersedes:
-            reason = f"superseded by {node.ref}"
-            withdrawal = events.Withdraw(record.created_at, [(ref, None, reason) for ref in event.supersedes])
-            for loser in self._withdraw(withdrawal):
-                if loser.retracted == reason:
-                    loser.reason = reason
+            self._supersede(event.supersedes, link)
         self.history.append(link)
         return changed
+
+    def _admit(self, node: Node, link: Link) -> list[Node]:
+        """`_settle` for the commonest case: a new revision that comes in and touches no other."""
+        self.labels.admit(node)
+        node.reason = why_in(link)
+        self.changes.before[node] = False
+        if link.action == "assert":
+            self.changes.direct[node] = None
+        if node.name in self.constraints.by_key:
+            self.constraints.notice([node])
+        return [node]
+
+    def _supersede(self, refs: Sequence[str], winner: Link) -> None:
+        reason = f"superseded by {winner.node.ref}"
+        self._withdraw(
+            events.Withdraw(winner.record.created_at, [(ref, None, reason) for ref in refs]), reason
+        )
 
     def _unbelieve(self, link: Link, with_node: bool) -> None:
         if not link.off:
@@ -161,8 +176,10 @@ class State:
         self.relabel([link.node])
         if with_node:
             self.graph.remove_node(link.node)
+            self.changes.before.pop(link.node, None)
+            self.changes.direct.pop(link.node, None)
 
-    def _withdraw(self, event: events.Withdraw) -> list[Node]:
+    def _withdraw(self, event: events.Withdraw, logged_as: str = "") -> list[Node]:
         seeds = {}
         for ref, link_id, reason in event.items:
             node = self.graph.nodes[ref]
@@ -173,7 +190,7 @@ class State:
                 self._drop(link)
                 reason = f"only the support of {link.record.source.id}" + (f": {reason}" if reason else "")
             self.history.append(Event(event.at, "retract", ref, reason))
-            seeds[node] = ""
+            seeds[node] = logged_as
         return self._settle(seeds)
 
     def _restore(self, event: events.Restore) -> list[Node]:
@@ -238,7 +255,7 @@ class State:
         self.trail.append((self._undrop, link))
 
     def _undrop(self, link: Link) -> None:
-        self.graph.add_link(link)
+        self.graph.put_back(link)
         self.labels.fallen[link.node.key] = None
 
 

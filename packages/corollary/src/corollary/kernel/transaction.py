@@ -43,7 +43,7 @@ class Transaction:
         state = self.state
         self.lock.acquire()
         try:
-            if self.store and not self._marks:
+            if self.store is not None and not self._marks:
                 self.store.begin()
             now = state.clock()
         except BaseException:
@@ -52,20 +52,19 @@ class Transaction:
         self._marks.append((len(state.trail), len(state.history)))
         return now
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, failure: type[BaseException] | None, error: object, traceback: object) -> None:
         mark = self._marks.pop()
-        done = False
         try:
-            if failure is None:
-                if self.store and not self._marks:
+            if failure is not None:
+                self.state.undo(*mark)
+            elif self.store is not None and not self._marks:
+                try:
                     self.store.commit()
-                done = True
-        finally:
-            try:
-                if not done:
+                except BaseException:
                     self.state.undo(*mark)
-            finally:
-                self._leave()
+                    raise
+        finally:
+            self._leave()
 
     def _leave(self) -> None:
         try:

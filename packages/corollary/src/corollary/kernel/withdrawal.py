@@ -9,7 +9,7 @@ from ..errors import NotBelievedError
 from ..source import Source
 from ..textmatch import citation_fault, value_in_text
 from .events import PutDocument, Restore, Withdraw
-from .graph import Link, Node, by_seq
+from .graph import Link, Node
 from .outcomes import accountable, learn
 from .premises import document_text
 from .state import State
@@ -67,7 +67,7 @@ def retract_source(state: State, now: datetime, source: Source, reason: str, bla
 
 
 def replace_document(state: State, now: datetime, name: str, text: str) -> list[Node]:
-    """Change a document and withdraw the citations it no longer bears out. Returns the nodes that went `OUT`."""
+    """Change a document and withdraw the citations it no longer bears out. Returns what went `OUT`."""
     document_text(state, name)
     state.apply(PutDocument(name, text))
     broken = []
@@ -81,7 +81,7 @@ def replace_document(state: State, now: datetime, name: str, text: str) -> list[
 
 def _by_node(links: Iterable[Link]) -> dict[Node, list[Link]]:
     groups: dict[Node, list[Link]] = {}
-    for link in sorted(links, key=by_seq):
+    for link in links:
         groups.setdefault(link.node, []).append(link)
     return groups
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ..belief import Belief, format_value
-from ..changes import Event
+from ..changes import Event, new_event
 from .graph import Gate, Link, Node
 
 
@@ -20,7 +20,7 @@ def why_out(node: Node) -> str:
     lost: dict[str, None] = {}
     for ant in link.ants:
         if not ant.live:
-            lost[ant.key.name] = None
+            lost[ant.name] = None
     reason = "lost support: " + ", ".join(lost)
     if link.record.unless and (defeat := defeated(link)):
         return f"{reason}; {defeat}" if lost else defeat
@@ -39,9 +39,11 @@ def why_in(link: Link) -> str:
     if link.action == "rederive":
         is_new = link is link.node.links[0]
         return f"re-derived: {format_value(link.node.belief.value)}" if is_new else "re-derived, unchanged"
-    if record.kind == "premise":
-        return f"{'renewed' if link.action == 'renew' else 'asserted'} by {record.source}"
-    return f"derived {'via' if record.kind == 'rule' else 'by'} {record.source}"
+    if record.rule:
+        return "derived via " + record.source._text
+    if record.kind == "model":
+        return "derived by " + record.source._text
+    return ("renewed by " if link.action == "renew" else "asserted by ") + record.source._text
 
 
 def history_event(entry: Event | Link) -> Event:
@@ -50,12 +52,12 @@ def history_event(entry: Event | Link) -> Event:
         return entry
     record = entry.record
     if record.kind == "premise" and entry.action != "assert":
-        detail = f"by {record.source}"
+        detail = f"by {record.source._text}"
     else:
         detail = f"= {format_value(entry.node.belief.value)}"
         if entry.action != "rederive":
-            detail += f" by {record.source}" if record.kind == "premise" else f" {why_in(entry)}"
-    return Event(record.created_at, entry.action, entry.node.ref, detail)
+            detail += f" by {record.source._text}" if record.kind == "premise" else f" {why_in(entry)}"
+    return new_event(record.created_at, entry.action, entry.node.ref, detail)
 
 
 def explain(
