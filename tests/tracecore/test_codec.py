@@ -180,3 +180,23 @@ def test_what_cannot_be_stored_is_named():
 def test_damaged_data_is_a_decode_error(stored):
     with pytest.raises(DecodeError):
         loads(stored)
+
+
+plain = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | text | st.just(Colour.RED) | st.just((1,)),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(text | st.just(1), inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@given(plain)
+def test_the_short_cuts_of_digest_agree_with_encoding(value):
+    for whole in (value, [value, *range(100)], {**dict.fromkeys(map(str, range(100))), "it": value}):
+        assert digest(whole) == digest_encoded(encode(whole))
+
+
+def test_a_large_value_that_contains_itself_is_refused():
+    loop = []
+    loop.extend([loop] * 100)
+    with pytest.raises(EncodeError, match="contains itself"):
+        digest(loop)

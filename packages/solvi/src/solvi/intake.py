@@ -32,28 +32,35 @@ def admit(state: Any, model: Any) -> tuple[dict[str, Any], Rejected]:
     declared = {name: given.pop(name) for name in model.model_fields if name in given}
     rejected: Rejected = []
     absent = {name for name, field in model.model_fields.items() if field.is_required()} - declared.keys()
+    whole = True
     while True:
         try:
-            valid = _without(model, frozenset(absent)).model_validate(declared)
+            valid = _without(model, frozenset(absent), whole).model_validate(declared)
         except Exception as error:
-            first = error.errors()[0] if isinstance(error, ValidationError) else None
-            if first is None or not first["loc"] or first["loc"][0] not in declared:
-                # A validator of the whole model refused, so no field of it is known to be sound.
+            place = error.errors()[0]["loc"] if isinstance(error, ValidationError) else None
+            if place and place[0] in declared:
+                name = str(place[0])
+                rejected.append((name, problem_text(error).removeprefix(f"{name}: ")))
+                absent.add(name)
+                del declared[name]
+            elif place is None and absent and whole:  # a validator of the whole model tripped over a gap
+                whole = False
+            else:  # such a validator refused, so no field is known to be sound
                 return given, [*rejected, *((name, problem_text(error)) for name in declared)]
-            name = str(first["loc"][0])
-            rejected.append((name, problem_text(error).removeprefix(f"{name}: ")))
-            absent.add(name)
-            del declared[name]
         else:
             return {**{name: value for name, value in valid if name not in absent}, **given}, rejected
 
 
 @lru_cache(maxsize=256)
-def _without(model: Any, absent: frozenset[str]) -> Any:
-    """A subclass that takes fields by name and can do without the `absent` ones."""
+def _without(model: Any, absent: frozenset[str], whole: bool) -> Any:
+    """A subclass that takes fields by name and needs no `absent` one; unless `whole`, each is on its own."""
     from pydantic import Field, create_model
 
     config = {**model.model_config, "populate_by_name": True, "loc_by_alias": False}
     base = type(model)(model.__name__, (model,), {"model_config": config, "__module__": model.__module__})
     optional: dict[str, Any] = {name: (Any, Field(MISSING, validate_default=False)) for name in absent}
-    return create_model(model.__name__, __base__=base, **optional)
+    lenient = create_model(model.__name__, __base__=base, **optional)
+    if not whole:
+        lenient.__pydantic_decorators__.model_validators = {}
+        lenient.model_rebuild(force=True)
+    return lenient

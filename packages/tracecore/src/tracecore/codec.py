@@ -19,12 +19,22 @@ from .tags import TAGS, tag_for
 MAX_DEPTH = 200  # far above real data, and well inside Python's recursion limit
 BIG = 2**63  # larger integers go in hex, since Python refuses to parse very long decimals
 
-to_json: Callable[[Any], str] = json.JSONEncoder(
-    separators=(",", ":"), allow_nan=False, check_circular=False
-).encode
-to_sorted_json: Callable[[Any], str] = json.JSONEncoder(
-    separators=(",", ":"), allow_nan=False, check_circular=False, sort_keys=True
-).encode
+
+def _writer(sort_keys: bool) -> Callable[[Any], str]:
+    """`json.dumps`, compact and ASCII. That builds this encoder for each call, doubling its cost."""
+    encoder, refuse = json.encoder, json.JSONEncoder().default
+    write = encoder.c_make_encoder(  # type: ignore[attr-defined]
+        None, refuse, encoder.encode_basestring_ascii, None, ":", ",", sort_keys, False, False
+    )
+
+    def to_json(data: Any) -> str:
+        """Already encoded data as compact ASCII JSON."""
+        return "".join(write(data, 0))
+
+    return to_json
+
+
+to_json, to_sorted_json = _writer(sort_keys=False), _writer(sort_keys=True)
 
 
 class EncodeError(TypeError):
