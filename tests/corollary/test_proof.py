@@ -154,12 +154,12 @@ def test_diagrams():
 
 
 def test_values_and_sources_stay_text():
-    hostile = '"]) <b>&amp; %%{init}%% \\" $$x$$ `|\r\n\x1b[2J'
+    hostile = '"]) <b>&amp; %%{init}%% \\" $$x$$ style:#f `|\r\n\x1b[2J'
     proof = proof_of(hostile, source=Source.human(hostile))
     assert len(proof.render().splitlines()) == 2 and "\x1b" not in proof.render()
     mermaid, dot = proof.to_mermaid(), proof.to_dot()
     assert len(mermaid.splitlines()) == 4 and mermaid.count('"') == 6
-    assert not any(syntax in mermaid for syntax in ("<", "&", "%%", "$$", "`", "\\", "\x1b"))
+    assert not any(syntax in mermaid for syntax in ("<", "&", "%%", "$$", "style", "`", "\\", "\x1b"))
     assert len(dot.splitlines()) == 7 and dot.replace("\\\\", "").replace('\\"', "").count('"') == 4
     assert not any(syntax in dot for syntax in ("<", "%%", "\x1b")) and "&amp;amp;" in dot
 

@@ -30,6 +30,7 @@ READINGS = [
     ("fell 5", [5, -5], []),
     ("was −5", [-5, "-5"], [5, "5"]),
     ("-$5 or $-6 or (-7) or -USD8", [-5, -6, -7, -8], [5, 6, 7, 8]),
+    ("5€-7€, US$8, x$9", [5, 7, 8, 9], []),
     ("+5", [5], [-5]),
     ("3-5, 6%–8%, COVID-19, +/-2", [3, 5, 8, 19, 2], []),
     ("1.234,56", [1234.56, "1.234,56"], [56, 1.234, 234]),
@@ -146,6 +147,15 @@ def test_a_grouped_figure_is_one_number(cents, marks):
     text = f"paid {amount:,.2f} in all".translate(str.maketrans(",.", marks))
     assert citation_fault(text, text, amount) is None
     assert not value_in_text(amount + Decimal("0.01"), text)
+
+
+@given(
+    st.lists(st.sampled_from(["-3", "+3", "3", "0", "-0.0", "2.5k", "40%", "-1.0"]), max_size=4),
+    st.lists(st.sampled_from([3, -3, 3.4, 0, -0.2, 2500, 2.5, 0.4, -1, 3000]), min_size=1, max_size=4),
+)
+def test_a_list_is_stated_when_each_item_is_by_some_figure(figures, values):
+    one_by_one = all(any(value_in_text(value, figure) for figure in figures) for value in values)
+    assert value_in_text(values, "; ".join(figures)) == one_by_one
 
 
 @given(st.text("0123456789.,' -+e%$:/mQ\n٣", max_size=20))

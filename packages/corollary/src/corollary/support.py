@@ -55,11 +55,13 @@ class ProofStep:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], read: Convert = detach) -> ProofStep:
         """Undo `to_dict`."""
-        justification = data["justification"]
+        justification, confidence = data["justification"], data["confidence"]
+        if type(confidence) not in (int, float):
+            raise TypeError(f"a step's confidence must be a number, not {confidence!r}")
         return cls(
             Belief.from_dict(data["belief"], read),
             Status(data["status"]),
-            data["confidence"] + 0.0,
+            float(confidence),
             None if justification is None else Justification.from_dict(justification, read),
         )
 

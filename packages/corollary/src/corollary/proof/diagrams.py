@@ -52,4 +52,7 @@ def _mermaid_text(text: str) -> str:
     def entities(match: re.Match[str]) -> str:
         return "".join(f"#{_MERMAID_NAMES.get(char, ord(char))};" for char in match[0])
 
-    return f'"{_MERMAID_SYNTAX.sub(entities, text)}"'
+    escaped = _MERMAID_SYNTAX.sub(entities, text)
+    if escaped != text:  # Mermaid drops the last semicolon of a line that has one of these words
+        escaped = re.sub("(?<=styl)e|(?<=classDe)f", entities, escaped)
+    return f'"{escaped}"'

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time
+from decimal import Decimal
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from .dates import find_date, find_time
-from .figures import Figure, as_number, find_figures, parse_number
+from .figures import as_number, find_figures, parse_number, state_all
 from .normalise import ALPHANUMERIC, flatten, normalise
 
 # Characters read on each side of a quote: enough for a sign, a currency, a unit or the rest of a date.
@@ -54,6 +55,11 @@ def citation_fault(
     return CitationFault.VALUE_MISSING
 
 
+def forget_documents() -> None:
+    """Drop the normalised copies kept of the documents last read, so that an erased one leaves memory."""
+    _prepare.cache_clear()
+
+
 @lru_cache(maxsize=64)
 def _prepare(document: str) -> tuple[str, str]:
     text = normalise(document)
@@ -74,35 +80,27 @@ class _Passage:
     """The span `start:end` of a normalised text, read in the light of what surrounds it."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
-        self.text, self.start, self.end = text, start, end
-
-    @cached_property
-    def figures(self) -> list[Figure]:
-        return [figure for figure in find_figures(self.text) if self._covers(figure.start, figure.end)]
+        self.text, self.flat, self.start, self.end = text, flatten(text), start, end
 
     def states(self, value: object) -> bool:
         items = list(_items(value))
-        return bool(items) and all(map(self._states_item, items))
+        numbers = [item for item in items if isinstance(item, Decimal)]
+        if not items or not all(isinstance(item, Decimal) or self._spells(item) for item in items):
+            return False
+        figures = find_figures(self.text) if numbers else ()
+        return state_all([figure for figure in figures if self._covers(figure.start, figure.end)], numbers)
 
     def _covers(self, start: int, end: int) -> bool:
         return self.start <= start and end <= self.end
 
-    def _states_item(self, item: object) -> bool:
-        if item is None:
-            return False
-        if isinstance(item, (date, time)):
-            places = find_date(item, self.text) if isinstance(item, date) else find_time(item, self.text)
-            return any(self._covers(*place.span()) for place in places)
-        number = as_number(item)
-        if number is None:
-            phrase = flatten(normalise(str(item)))
-            number = parse_number(phrase)
-            if number is None:
-                return self._has_phrase(phrase)
-        return any(figure.states(number) for figure in self.figures)
+    def _spells(self, item: str | date | time) -> bool:
+        if isinstance(item, str):
+            return self._has_phrase(item)
+        places = find_date(item, self.text) if isinstance(item, date) else find_time(item, self.text)
+        return any(self._covers(*place.span()) for place in places)
 
     def _has_phrase(self, phrase: str) -> bool:
-        flat = flatten(self.text)
+        flat = self.flat
         start = flat.find(phrase, self.start, self.end) if phrase else -1
         while start >= 0:
             if not _INSIDE.match(flat, start) and not _INSIDE.match(flat, start + len(phrase)):
@@ -111,8 +109,8 @@ class _Passage:
         return False
 
 
-def _items(value: object) -> Iterator[object]:
-    """Yield the parts of a value that a text must each state."""
+def _items(value: object) -> Iterator[Decimal | str | date | time]:
+    """Yield the parts of a value that a text must each state. `None` is the empty phrase, which none does."""
     pending, seen = [value], set()
     while pending:
         item = pending.pop()
@@ -126,5 +124,10 @@ def _items(value: object) -> Iterator[object]:
             yield item.date()
             if item.time() != time.min:
                 yield item.time()
-        else:
+        elif isinstance(item, (date, time)):
             yield item
+        elif (number := as_number(item)) is not None:
+            yield number
+        else:
+            phrase = "" if item is None else flatten(normalise(str(item)))
+            yield phrase if (number := parse_number(phrase)) is None else number

@@ -39,12 +39,13 @@ _CURRENCY_CODES = (
     "kes|krw|kwd|kzt|lkr|mxn|myr|ngn|nok|ntd|nzd|pen|php|pkr|pln|qar|rmb|ron|rub|sar|sek|sgd|thb|try|twd|uah|"
     "usd|vnd|zar|kr|rm|rp|rs"
 )
-_CURRENCY = rf"(?:(?<!{LETTER})[a-z]{{1,3}})?[$¢£¥฿\u20a0-\u20c0]\s?|(?<!{LETTER})(?:{_CURRENCY_CODES})\s?"
+_SYMBOLS = r"$¢£¥฿\u20a0-\u20c0"
+_CURRENCY = rf"(?<!\d)(?:(?<!{LETTER})(?:[a-z]{{1,3}}[{_SYMBOLS}]|{_CURRENCY_CODES})|[{_SYMBOLS}])\s?"
 
 _POINT_DECIMAL = "|".join(
     [
         r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?",  # 1,234.56
-        r"[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d+)?",  # 12,34,567
+        r"[1-9]\d?(?:,\d\d){1,7},\d{3}(?:\.\d+)?",  # 12,34,567
     ]
 )
 _COMMA_DECIMAL = "|".join(
@@ -87,21 +88,30 @@ class Figure(NamedTuple):
         """The figure at face value and at each scale that its unit names."""
         return [self.amount.scaleb(scale, _EXACT) for scale in _UNITS.get(self.unit, (0,))]
 
-    def states(self, number: Decimal) -> bool:
-        """Say whether the figure, with its sign, is a way to write `number`."""
-        contradicted = (self.sign == "-" and number > 0) or (self.sign == "+" and number < 0)
-        return not (contradicted and self.amount) and self.states_any([number.copy_abs()])
-
-    def states_any(self, sizes: Sequence[Decimal]) -> bool:
-        """Say whether one of `sizes`, unsigned and ascending, rounds to the figure at one of its scales."""
+    def stated(self, sizes: Sequence[Decimal]) -> list[tuple[int, int]]:
+        """The slices of `sizes` (unsigned, ascending) that round to the figure at one of its scales."""
         half = Decimal((0, (5,), int(self.amount.as_tuple().exponent) - 1))
-        if not self.amount:
-            return bisect_left(sizes, half) > 0
         low, high = _EXACT.subtract(self.amount, half), _EXACT.add(self.amount, half)
-        return any(
-            bisect_left(sizes, low.scaleb(scale, _EXACT)) < bisect_right(sizes, high.scaleb(scale, _EXACT))
-            for scale in self.scales
-        )
+        if self.amount:
+            bounds = [(low.scaleb(scale, _EXACT), high.scaleb(scale, _EXACT)) for scale in self.scales]
+            slices = [(bisect_left(sizes, least), bisect_right(sizes, most)) for least, most in bounds]
+        else:
+            slices = [(0, bisect_left(sizes, half))]
+        return [(start, stop) for start, stop in slices if start < stop]
+
+
+def state_all(figures: Sequence[Figure], numbers: Sequence[Decimal]) -> bool:
+    """Say whether each number is stated by some figure that does not have the opposite sign."""
+    for opposite, negative in (("-", False), ("+", True)):
+        sizes = sorted(number.copy_abs() for number in numbers if (number < 0) == negative)
+        usable = [figure for figure in figures if sizes and (figure.sign != opposite or not figure.amount)]
+        covered = 0
+        for start, stop in sorted(piece for figure in usable for piece in figure.stated(sizes)):
+            if start <= covered:
+                covered = max(covered, stop)
+        if covered < len(sizes):
+            return False
+    return True
 
 
 def find_figures(text: str) -> Iterator[Figure]:
@@ -159,7 +169,7 @@ def _scanner() -> re.Pattern[str]:
         rf"(?P<date>{MOMENT}|(?:{PARTIAL_DATE})(?![.,']?\d| \d{{3}}(?!\d)|\s?{unit}))",
         rf"(?<!{LETTER})(?:{longer_number})(?!{ALPHANUMERIC})",  # twenty-five is neither 20 nor 5
         # A dash that follows a word or a number is a hyphen or a range, not a sign.
-        rf"(?:(?<!{ALPHANUMERIC})(?<![%)+-])(?<!\+/)(?P<sign>[+-]))?"
+        rf"(?:(?<!{ALPHANUMERIC})(?<![%){_SYMBOLS}+-])(?<!\+/)(?P<sign>[+-]))?"
         rf"(?:(?P<currency>{_CURRENCY})(?P<inner_sign>[+-])?)?"
         rf"(?P<figure>{_NUMERAL}|(?<!{ALPHANUMERIC})(?P<word>{word})(?!{ALPHANUMERIC}))"
         rf"(?:\s?(?P<unit>{unit})|(?P<ordinal>st|nd|rd|th)(?!{LETTER}))?",

@@ -43,7 +43,7 @@ class NumericProvenanceCheck(BuiltInCheck):
                     sizes[ref] = _sizes_in(steps[ref].belief)
                 known.update(sizes[ref])
             ranked = sorted(known)
-            unexplained = (figure for figure in stated if not figure.states_any(ranked))
+            unexplained = (figure for figure in stated if not figure.stated(ranked))
             for message in dict.fromkeys(map(_complaint, unexplained)):
                 yield self._warning(step.ref, message)
 
