@@ -134,7 +134,7 @@ def test_a_snapshot_keeps_what_the_command_cannot_load():
     kb.assert_("sum", Decimal("1.50"))
     kb.add_constraint("positive", "sum", lambda value: value > 0)
     kb.save("beliefs")
-    assert "warning:" in corollary("assert", "beliefs", "w", "1")
+    assert "with --rules: positive" in corollary("assert", "beliefs", "w", "1")
     with pytest.warns(UserWarning, match="positive"):
         assert BeliefBase.load("beliefs").value("sum") == Decimal("1.50")
 

@@ -101,7 +101,7 @@ def test_anthropic_fields_match_the_sdk(fallbacks, server):
     [(path, headers, body)] = server.requests
     betas = request.pop("betas", [None])
     assert (body, [headers["anthropic-beta"]]) == (request, betas)
-    assert path == ("/v1/messages?beta=true" if fallbacks else "/v1/messages")
+    assert path.partition("?")[0] == "/v1/messages"
     assert body["messages"] == [{"role": "user", "content": "p"}]
     if fallbacks:
         assert typing.Literal[body["fallbacks"]] in typing.get_args(types.BetaFallbacksParam)

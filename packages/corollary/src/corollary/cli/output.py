@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -41,7 +42,7 @@ def guarded(verb: Callable[..., None]) -> Callable[..., None]:
     @wraps(verb)
     def run(*args: Any, **kwargs: Any) -> None:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *where: _complain("warning", message)
+            warnings.showwarning = _warn
             try:
                 verb(*args, **kwargs)
             except BrokenPipeError:
@@ -51,6 +52,11 @@ def guarded(verb: Callable[..., None]) -> Callable[..., None]:
                 raise typer.Exit(COULD_NOT_RUN) from None
 
     return run
+
+
+def _warn(message: object, *where: object, **more: object) -> None:
+    # The library names its own keyword arguments, which are one option here.
+    _complain("warning", re.sub(r"\bin (?:rules|constraints)=", "with --rules", str(message)))
 
 
 def _complain(kind: str, message: object) -> None:
