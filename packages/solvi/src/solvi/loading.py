@@ -114,7 +114,6 @@ class Loader:
         module = sys.modules[name] = ModuleType(name)
         module.__file__, module.__package__ = str(path), ".".join(path.parent.relative_to(root).parts)
         # From source: cached bytecode misses an edit of the same length made within a second.
-        linecache.checkcache(str(path))
         exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
         return module
 
@@ -125,6 +124,7 @@ class Loader:
                 self._folders.append(folder)
                 sys.path.insert(0, folder)
         importlib.invalidate_caches()
+        linecache.checkcache()  # fingerprints and lint read source text through it
 
     def _is_local(self, module: object) -> bool:
         places = [*getattr(module, "__path__", ()), getattr(module, "__file__", None) or ""]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
@@ -11,15 +10,16 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import ask, browse, logs, project, recheck, scaffold, search
+from . import ask, hook, listing, logs, project, recheck, reports, scaffold, search
 from .errors import GuardedGroup
+from .output import plain
 
 app = typer.Typer(
     name="solvi",
     cls=GuardedGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None if os.environ.get("NO_COLOR") else "rich",
+    rich_markup_mode=None if plain() else "rich",
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit codes: 0 all is well; 1 the verb found what it looks for; 2 misuse.",
 )
@@ -27,13 +27,15 @@ app = typer.Typer(
 _VERBS: dict[str, list[Callable[..., None]]] = {
     "Decide": [ask.ask, search.search],
     "Build": [scaffold.init, project.test, project.check],
-    "Read a store": [browse.log, browse.show, browse.report],
+    "Read a store": [listing.log, reports.show, reports.report],
     "Check a store": [logs.verify, recheck.replay, recheck.diff],
     "Keep a store": [logs.copy, logs.erase],
 }
 for panel, verbs in _VERBS.items():
     for verb in verbs:
         app.command(rich_help_panel=panel)(verb)
+app.add_typer(hook.app, name="hook", rich_help_panel="Guard an agent")
+app.add_typer(hook.app, name="hook", rich_help_panel="Guard a coding agent")
 
 
 def _print_version(wanted: bool) -> None:

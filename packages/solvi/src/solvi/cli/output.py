@@ -25,10 +25,14 @@ _STATUS_STYLES = {"ok": GOOD, "passed": GOOD, "forced": WARN, "warning": WARN}
 MAX_COLUMN = 48  # one longer cell pushes its own row along, not all of them
 
 
+def plain() -> bool:
+    """Has the user asked for text without colours or styles?"""
+    return bool(os.environ.get("NO_COLOR"))
+
+
 def console(stderr: bool = False) -> Console:
     """A console for the streams and the environment as they are now."""
-    plain = bool(os.environ.get("NO_COLOR"))
-    return Console(stderr=stderr, soft_wrap=True, color_system=None if plain else "auto")
+    return Console(stderr=stderr, soft_wrap=True, color_system=None if plain() else "auto")
 
 
 def say(text: object = "", style: str | None = None, *, stderr: bool = False) -> None:
@@ -44,6 +48,14 @@ def warn(text: str) -> None:
 def print_json(data: Any) -> None:
     """Print JSON, in ASCII so that it is safe on any terminal."""
     print(json.dumps(data, indent=2))
+
+
+def print_json_list(items: Iterable[Any]) -> None:
+    """Print a JSON list, an item a line, as the items come."""
+    print("[", end="")
+    for number, item in enumerate(items):
+        print("," * (number > 0), f"  {json.dumps(item)}", sep="\n", end="")
+    print("\n]")
 
 
 def print_rows(rows: Iterable[Sequence[object]], header: Sequence[str] = (), indent: int = 0) -> None:

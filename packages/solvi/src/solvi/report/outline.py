@@ -57,7 +57,7 @@ def _decision(data: Data) -> Outline:
 
 
 def _step(step: Data, data: Data) -> list[Cell]:
-    notes = [step["error"]] if step["error"] else list(step["reasons"])
+    notes = [step["error"]] if step["error"] else decode(step["reasons"])
     if step["quote"]:
         start, end, source = step["quote"]
         text = data["given"].get(source)

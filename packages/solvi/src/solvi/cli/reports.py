@@ -1,8 +1,7 @@
-"""The verbs that read a store for a person: `log`, `show` and `report`."""
+"""The verbs that lay stored decisions out for a reader: `show` and `report`."""
 
 from __future__ import annotations
 
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ import typer
 from ..report import render
 from ..report.blocks import Code
 from ..report.outline import outline
-from ..report.values import answer_text, time_text, value_text
+from ..report.values import time_text, value_text
 from ..search import SearchRun
 from ..storage import Stored, TraceStorage
 from ..system import System
@@ -36,58 +35,6 @@ from .search import print_run
 
 Data = dict[str, Any]
 _PLACE = ("kind", "id", "seq", "time", "prev", "hash")
-
-
-def log(
-    store: Store,
-    question: QuestionFilter = None,
-    status: StatusFilter = None,
-    safeguard: SafeguardFilter = None,
-    model: ModelFilter = None,
-    since: Since = None,
-    until: Until = None,
-    answer: Annotated[
-        str | None, typer.Option(help="Only those with this answer, as listed.", rich_help_panel="Filters")
-    ] = None,
-    kind: Annotated[str, typer.Option(help="The records to list: ask, search, erasure or all.")] = "ask",
-    limit: Annotated[int | None, typer.Option("--limit", "-n", min=0, help="Only the newest N.")] = None,
-    as_json: Json = False,
-) -> None:
-    """List stored decisions, oldest first."""
-    with existing_store(store) as storage, progress_bar("Reading") as progress:
-        filters = read_filters(storage, None, question, status, safeguard, model, since, until)
-        newest = limit is not None
-        records = storage.iter(None if kind == "all" else kind, reverse=newest, progress=progress, **filters)
-        wanted = (stored for stored in records if answer is None or _gave(stored, question, answer))
-        listed = [_listing(stored) for stored in islice(wanted, limit)][:: -1 if newest else 1]
-    if as_json:
-        print_json(listed)
-    elif listed:
-        rows = ([item["seq"], Code(item["id"]), time_text(item["time"]), _gist(item)] for item in listed)
-        print_rows(rows, ["Seq", "Id", "Time (UTC)", "Answers"])
-    else:
-        say("no record matches", stderr=True)
-
-
-def _gave(stored: Stored, question: str | None, answer: str) -> bool:
-    return any(question in (None, q) and answer_text(a) == answer for q, a in stored.answers.items())
-
-
-def _listing(stored: Stored) -> Data:
-    results = stored._body.get("answers", {})
-    return {
-        **{key: getattr(stored, key) for key in ("id", "seq", "time", "kind", "problem")},
-        "answers": {question: answer for question, (answer, _, _) in results.items()},
-        "status": {question: status for question, (_, _, status) in results.items()},
-    }
-
-
-def _gist(item: Data) -> str:
-    answers = [
-        f"{question}={answer_text(answer)}" + " (forced)" * (item["status"][question] == "forced")
-        for question, answer in item["answers"].items()
-    ]
-    return "DAMAGED " * bool(item["problem"]) + ("  ".join(answers) or f"({item['kind']})")
 
 
 def show(store: Store, record_id: RecordId, system: OptionalSystem = None, as_json: Json = False) -> None:

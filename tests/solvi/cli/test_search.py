@@ -1,0 +1,84 @@
+import json
+from itertools import accumulate, permutations
+from pathlib import Path
+
+import pytest
+
+PLAIN = "search catalog.py:system example.json --question plan --into order"
+SEARCH = f"{PLAIN} --space catalog.py:space --objective waiting --minimize --prune on_time,in_sequence"
+
+
+@pytest.fixture
+def plan(solvi):
+    solvi("init --template schedule")
+    return solvi
+
+
+def least_waiting():
+    jobs = json.loads(Path("example.json").read_text())["jobs"]
+    ends = (dict(zip(o, accumulate(jobs[j]["hours"] for j in o), strict=True)) for o in permutations(jobs))
+    return min(
+        sum(end.values())
+        for end in ends
+        if all(end[n] <= job["due"] and all(end[m] < end[n] for m in job["after"]) for n, job in jobs.items())
+    )
+
+
+@pytest.mark.parametrize(
+    "more", ["", "--audit all", "--strategy best --no-hold", "--accept yes --keep 2 --audit 5"]
+)
+def test_the_template_finds_the_optimum(plan, more):
+    run = plan(f"{SEARCH} {more} --exact --json")
+    assert (run["value"], run["exact"]) == (least_waiting(), True)
+
+
+def test_save_and_resume_equal_one_run(plan, edit):
+    whole = plan(f"{SEARCH} --json")
+    assert "--resume run.json" in plan(f"{SEARCH} --budget 7 --save run.json", 1)
+    assert not plan(f"{SEARCH} --budget 60 --resume run.json --save run.json --exact --json", 1)["exact"]
+    resumed = plan(f"{SEARCH} --resume run.json --json")
+    assert [resumed[key] for key in ("best", "asked", "exact")] == [whole["best"], whole["asked"], True]
+    edit("example.json", '"due": 8', '"due": 9')
+    assert "cannot resume" in plan(f"{SEARCH} --resume run.json", 2)
+
+
+def test_nothing_fits(plan, edit):
+    edit("example.json", '"due": 7, "after": []', '"due": 7, "after": ["weld"]')
+    assert "no candidate passes on_time and in_sequence together" in plan(f"{SEARCH} --explain", 1)
+
+
+def test_a_broken_promise_exits_with_1(plan, edit):
+    edit("catalog.py", "return waiting(ends(order + rest, jobs))", "return 1000")
+    assert "a promise is broken" in plan(f"{SEARCH} --audit all", 1)
+
+
+def test_the_winner_and_the_run_are_stored(plan):
+    plan(f"{SEARCH} --store d.jsonl")
+    _, run = plan("log d.jsonl --kind all --json")
+    assert "search plan: 111 asked" in plan(f"show d.jsonl {run['id']}")
+    assert plan("replay d.jsonl --system catalog.py:system --json") == []
+
+
+def test_a_list_a_function_objective_and_an_executor(plan):
+    Path("more.py").write_text(
+        "from concurrent.futures import ThreadPoolExecutor as pool\n"
+        "orders = [['cut'], ['cut', 'drill'], ['drill', 'cut', 'sharpen']]\nsize = len"
+    )
+    run = plan(f"{PLAIN} --space more:orders --objective more.py:size --executor more:pool --json")
+    assert (run["best"], run["rejected"]) == (["cut", "drill"], {"in_sequence": 1})
+
+
+def test_misuse(plan, edit):
+    for more, message in {
+        "--question pln": "did you mean 'plan'?",
+        "--space catalog.py:cat": "space",
+        "--prune on_tim": "on_tim",
+        "--accept perhaps": "not an answer",
+        "--audit some": "a number of asks, or all",
+        "--resume example.json": "cannot resume from example.json",
+        "--resume gone.json": "gone.json: No such file",
+        "--save gone/run.json": "cannot write",
+    }.items():
+        assert message in plan(f"{SEARCH} {more}", 2), more
+    edit("catalog.py", 'facts["jobs"]', "1 / 0")
+    assert "catalog.py, line " in plan(SEARCH, 2)
