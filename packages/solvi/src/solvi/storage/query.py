@@ -58,11 +58,6 @@ def decision_tags(body: dict[str, Any]) -> list[str]:
     return tags
 
 
-def winner_tags(response: dict[str, Any] | None) -> list[str]:
-    """What ties a search to the decision that it holds a copy of; the duration tells repeats apart."""
-    return [f"winner={response['trace']['seal']['run']} {response['ms']}"] if response else []
-
-
 def _answer_key(answer: Any) -> str:
     """One spelling for all the ways to write an answer. It is in stored tags, so it must not change."""
     if isinstance(answer, Enum):

@@ -6,15 +6,16 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from tracecore import Mismatch, Problem, backend_of, open_log, replay_report
+from tracecore import LogDamaged, Mismatch, Problem, backend_of, open_log, replay_report
 from tracecore.log import Anchor, Progress
 
 from ..outputs import MISSING
 from ..response import Response
 from ..wording import error_text
-from .query import Query, decision_tags, epoch, winner_tags
+from .query import Query, decision_tags, epoch
 from .stored import ASK, SEARCH, Stored, decision_body, search_body
 
 _Store = TypeVar("_Store", bound="TraceStorage")
@@ -75,25 +76,34 @@ class TraceStorage:
 
     def save_search(self, run: dict[str, Any]) -> str:
         """Store the `to_dict()` of a SearchRun as a record of kind "search"."""
-        tags = winner_tags(run.get("response"))
+        tags = [_winner_tag(winner)] if (winner := run.get("stored_id")) else []
         return self.log.append(SEARCH, search_body(run), tags=tags, time=self._now()).id
 
     def erase(self, id: str, reason: str = "") -> list[str]:
         """Erase a record's content, and that of any search that it won. Gives the ids newly erased."""
         with self.log.transaction() as transaction:
             found = [self.log.find(id)]
-            if found[0].kind == ASK and (tags := winner_tags(Stored(found[0])._response_data())):
-                found += self.log.entries(kind=SEARCH, tags=tags)
+            found += self.log.entries(found[0].seq, kind=SEARCH, tags=[_winner_tag(found[0].id)])
             erased = transaction.erase((entry.seq for entry in found), reason, time=self._now())
         return [entry.id for entry in found if entry.seq in erased]
 
+    def find(self, id: str) -> Stored:
+        """The record with this id, even an erased one; `KeyError` if there is none."""
+        problems: list[Problem] = []
+        entry = self.log.find(str(id), on_damage=problems.append)
+        for problem in problems:
+            self._warn(problem)
+        return Stored(entry, self.system, problems[0].reason if problems else None)
+
+    _find = find
+
     def get(self, id: str, system: Any = None) -> Response:
         """The decision with this id; `KeyError` if there is none."""
-        return self._find(id).response(system)
+        return self.find(id).response(system)
 
     def record(self, id: str) -> dict[str, Any]:
         """The record with this id as JSON data; `KeyError` if there is none."""
-        return self._find(id).data
+        return self.find(id).data
 
     def last(self) -> Stored | None:
         """The newest decision, read from the end of the log."""
@@ -105,10 +115,14 @@ class TraceStorage:
         *,
         reverse: bool = False,
         progress: Progress | None = None,
+        on_damage: _Tell | None = None,
         **filters: Any,
     ) -> Iterator[Stored]:
-        """Stream the records of one kind (None: of all) that match the filters and are not erased."""
-        return self._scan(kind, Query(**filters), self._warn, progress, reverse)
+        """Stream the records of one kind (None: of all) that match the filters and are not erased.
+
+        `on_damage` is told each problem that is met, in place of a warning.
+        """
+        return self._scan(kind, Query(**filters), on_damage or self._warn, progress, reverse)
 
     def query(
         self,
@@ -211,13 +225,6 @@ class TraceStorage:
         message = f"{self.location} is damaged at record {problem.seq}: {problem.reason}; verify the store"
         warnings.warn(message, DamagedRecordWarning, stacklevel=2)
 
-    def _find(self, id: str) -> Stored:
-        problems: list[Problem] = []
-        entry = self.log.find(str(id), on_damage=problems.append)
-        for problem in problems:
-            self._warn(problem)
-        return Stored(entry, self.system, problems[0].reason if problems else None)
-
     def _scan(
         self, kind: str | None, query: Query, tell: _Tell, progress: Progress | None, reverse: bool = False
     ) -> Iterator[Stored]:
@@ -227,7 +234,9 @@ class TraceStorage:
             reasons[problem.id] = problem.reason
             tell(problem)
 
-        total = self.log.head().count if progress else 0
+        total = 0
+        with suppress(LogDamaged):  # the reading tells of a lost head
+            total = self.log.head().count if progress else 0
         entries = self.log.entries(
             kind=kind,
             tags=query.tags,
@@ -285,11 +294,16 @@ def open_storage(
     return classes[backend_of(where)](where, system, clock, create=create)
 
 
+def _winner_tag(decision_id: str) -> str:
+    """Marks a search, which holds a copy of the decision that won it."""
+    return f"winner={decision_id}"
+
+
 def _wanted(stored: Stored, query: Query) -> bool:
     try:
         if stored.problem:
             stored.answers  # noqa: B018  # one edited beyond reading has been told of, and is left out
-        return not query.tags or query.matches(stored._body)
+        return not query.tags or query.matches(stored.body)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         if stored.problem:
             return False

@@ -62,19 +62,19 @@ class Stored:
     @property
     def answers(self) -> dict[str, Any]:
         """The answer to each question; None where it abstained."""
-        stored = self._body.get("answers", {})
+        stored = self.body.get("answers", {})
         return {q: tuple(decode(a)) if type(a) is list else decode(a) for q, (a, _, _) in stored.items()}
 
     @property
     def meta(self) -> Any:
         """What was passed to `save` beside the response."""
-        return decode(self._body.get("meta"), classes_of(self._system))
+        return decode(self.body.get("meta"), classes_of(self._system))
 
     @cached_property
     def data(self) -> dict[str, Any]:
         """The whole record as JSON data. A search has its `to_dict()` under "run"."""
         entry = self._entry
-        content: dict[str, Any] = {"erased": True} if entry.body is None else dict(self._body)
+        content: dict[str, Any] = {"erased": True} if entry.body is None else dict(self.body)
         if "response" in content and self.kind == ASK:
             content["response"] = Response.from_stored(content["response"]).to_dict()
         place = {"seq": self.seq, "time": self.time, "prev": entry.prev, "hash": entry.hash, "id": self.id}
@@ -82,18 +82,16 @@ class Stored:
 
     def response(self, catalog: Any = None) -> Response:
         """The decision, or a search's winning one, with the types of `catalog` or the store's system."""
-        if (stored := self._response_data()) is None:
+        if (stored := self.body.get("run", self.body).get("response")) is None:
             what = "was erased" if self._entry.body is None else f"is of kind {self.kind!r}, with no decision"
             raise KeyError(f"the record {self.id} {what}")
         response = Response.from_stored(stored, self._system if catalog is None else catalog)
         response.stored_id = self.id
         return response
 
-    def _response_data(self) -> Any:
-        return self._body.get("run", self._body).get("response")
-
     @cached_property
-    def _body(self) -> dict[str, Any]:
+    def body(self) -> dict[str, Any]:
+        """The content as it is stored: cheaper than `data`, as the response stays in its compact form."""
         body = json.loads(self._entry.body or "{}")
         if not isinstance(body, dict):
             return {"body": body}
@@ -102,3 +100,5 @@ class Stored:
                 f"the record {self.id} has format version {body['v']!r}; upgrade solvi to read it"
             )
         return body
+
+    _body = property(lambda self: self.body)

@@ -82,7 +82,7 @@ class Summary:
 
     def add(self, stored: Stored) -> None:
         """Count one decision."""
-        body = stored._body
+        body = stored.body
         self._decisions += 1
         self._timeline.reach(stored.time)
         self._totals["catalogs"][body["catalog"] or "unrecorded"] += 1
