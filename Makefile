@@ -4,25 +4,22 @@ VENV ?= .venv
 UV := .tools/bin/uv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+PEERS := .venv-peers
+BENCH ?= search natural_plan optima beliefs proofs agent storage hook
 
-.PHONY: setup test lint lock
+# The public data sets are not part of the repository; what needs them is skipped without.
+SHARED_DATA ?= $(abspath $(wildcard ../shared/data))
+export SHARED_DATA
 
-setup: $(READY)
+.PHONY: demo test lint installs bench setup lock
 
-$(UV):
-	$(PYTHON) -m venv .tools
-	.tools/bin/python -m pip install --quiet --disable-pip-version-check "uv>=0.9"
-
-# Installing from an export leaves uv.lock as it is committed.
-$(READY): uv.lock | $(UV)
-	@if [ -e .git ]; then git config filter.address-free.clean "$(PYTHON) .ci/strip_lock.py"; fi
-	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" $(VENV)
-	$(UV) export --quiet --frozen --no-hashes --python $(BIN)/python --output-file $(VENV)/requirements.txt
-	$(UV) pip sync --quiet --python $(BIN)/python $(VENV)/requirements.txt
-	@touch $@
+demo: $(READY)
+	@$(BIN)/python examples/natural_plan/demo.py
+	@echo
+	@$(BIN)/python examples/self_repairing_report.py
 
 test: $(READY)
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -q
+	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -30,8 +27,41 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+installs: $(READY)
+	$(BIN)/python -m pytest -q -m installs tests/integration/test_installs.py
+
+bench: $(READY) $(PEERS)/.ready
+	@for name in $(BENCH); do \
+		printf '\n## %s\n\n' $$name; \
+		PEER_PYTHON=$(abspath $(PEERS))/bin/python $(BIN)/python tests/benchmarks/bench_$$name.py || exit 1; \
+	done
+
+setup: $(READY)
+
 # Run this after changing a dependency.
 lock: | $(UV)
 	$(UV) lock --quiet
 	$(PYTHON) .ci/strip_lock.py < uv.lock > .tools/uv.lock
 	mv .tools/uv.lock uv.lock
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet --disable-pip-version-check "uv>=0.13"
+
+NEW_VENV = $(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+
+# Installing from an export leaves uv.lock as it is committed.
+$(READY): uv.lock | $(UV)
+	@echo "Setting up $(VENV)"
+	@if [ -e .git ]; then git config filter.address-free.clean "python3 .ci/strip_lock.py" || true; fi
+	@$(NEW_VENV) $(VENV)
+	@$(UV) export --quiet --frozen --no-hashes --python $(BIN)/python --output-file $(VENV)/requirements.txt
+	@$(UV) pip sync --quiet --compile-bytecode --python $(BIN)/python $(VENV)/requirements.txt
+	@touch $@
+
+# Other people's packages of the same names, and OR-Tools: timed as black boxes, in a place of their own.
+$(PEERS)/.ready: | $(UV)
+	@$(NEW_VENV) $(PEERS)
+	$(UV) pip install --quiet --no-config --no-sources --compile-bytecode --python $(PEERS)/bin/python \
+		solvi==1.3.0 corollary==0.1.0a4 ortools
+	@touch $@

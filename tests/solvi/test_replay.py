@@ -10,6 +10,7 @@ import pytest
 from solvi import Catalog, Decision, Fail, Question, Quote, Response, System
 from solvi.search import SearchRun, Tree, search
 from tests.solvi.test_ask import booking
+from tests.solvi.worlds import function, gate
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -75,7 +76,16 @@ def test_a_clean_replay():
 def test_round_trips_restore_types():
     system = refunds()
     res = system.ask(STATE)
-    assert set(res.to_dict()) == {*"results flow trace values ms safeguards model_outputs overall".split()}
+    assert set(res.to_dict()) == {
+        "results",
+        "flow",
+        "trace",
+        "values",
+        "ms",
+        "safeguards",
+        "model_outputs",
+        "overall",
+    }
     for data in (json.loads(res.to_json()), res.model_dump(), res.to_stored()):
         back = Response.model_validate(data, system)
         assert (back.values, back.results, back.flow) == (res.values, res.results, res.flow)
@@ -198,3 +208,8 @@ def test_a_newer_format_is_refused():
         Response.model_validate(data)
     with pytest.raises(ValueError, match="not a solvi response"):
         Response.from_json("[]")
+
+
+def test_any_text_in_a_reason_survives():
+    system = gate(function("odd", ["x"], lambda x: Fail(x)))
+    assert Response.from_json(system.ask({"x": "\ud800"}).to_json()).trace.replay(system)["ok"]

@@ -75,7 +75,7 @@ def sound_searches(draw, keys=False):
     bound = forest.true_bound(maximize) if objective and draw(st.booleans()) else None
     tree = forest.tree(
         bound=bound,
-        key=(lambda node: node[:-1] + (node[-1:] > (0,),)) if keys and draw(st.booleans()) else None,
+        key=(lambda node: (*node[:-1], node[-1:] > (0,))) if keys and draw(st.booleans()) else None,
     )
     options = {"into": "x", "objective": objective, "maximize": maximize, "keep": keep}
     options["prune"] = draw(st.lists(st.sampled_from(["c0", "c1"]), unique=True))

@@ -12,6 +12,7 @@ from .fields import Fields
 from .outputs import MISSING
 
 Convert = Callable[[Any], Any]
+_TAGGED = ("model", "probs", "extra")  # fields of a Record that may hold the user's text or values
 
 
 class Record(Fields):
@@ -69,7 +70,8 @@ class Record(Fields):
         """The fields as a dict, with values passed through `write`."""
         data = {name: getattr(self, name) for name in self.__slots__}
         data["value"] = None if self.value is MISSING else write(self.value)
-        for name in ("inputs", "model", "probs", "extra"):
+        data["inputs"] = dict(self.inputs)
+        for name in _TAGGED:
             data[name] = data[name] and write(data[name])
         data["quote"] = self.quote and list(self.quote)
         return data
@@ -81,7 +83,9 @@ class Record(Fields):
         if record.error is not None and record.value is None:
             record.value = MISSING
         record.quote = None if record.quote is None else tuple(record.quote)  # type: ignore[assignment]
-        record.inputs, record.probs = dict(record.inputs), read(record.probs)
+        record.inputs = dict(record.inputs)
+        for name in _TAGGED:
+            setattr(record, name, read(getattr(record, name)))
         return record
 
 

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
-_short = reprlib.Repr()
+
+class _Short(reprlib.Repr):
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        """In the dict's own order, which reprlib would sort."""
+        shown = islice(x.items(), self.maxdict if level > 0 else 0)
+        items = [f"{self.repr1(key, level - 1)}: {self.repr1(value, level - 1)}" for key, value in shown]
+        return f"{{{', '.join(items + ['...'] * (len(x) > len(items)))}}}"
+
+
+_short = _Short()
 _short.maxlevel = 4
 _short.maxlist = _short.maxtuple = _short.maxset = _short.maxfrozenset = _short.maxdict = 12
 _short.maxstring = _short.maxother = _short.maxlong = 160
