@@ -69,6 +69,9 @@ def problem(text: str) -> Day:
         require(who in windows, f"no sentence says where and when {who} can be met")
         require(who in lengths, f"no sentence says for how long to meet {who}")
     day = Day(*starts.pop(), {who: Friend(*windows[who], lengths[who]) for who in windows}, travel)
+    known = {day.place, *(place for _, place in travel)}
+    for origin, _ in travel:
+        require(origin in known, f"{origin!r} is not a place that can be reached")
     places = [friend.place for friend in day.friends.values()]
     for place in places:
         travel[place, place] = 0

@@ -68,6 +68,7 @@ def test_the_shipped_problems(solve, kind):
         ("calendar", "9:00 to 11:30", "11:30 to 9:00", "ends before it starts"),
         ("calendar", "9:00 to 11:30", "9:00 to 11:75", "11:75 is not a time"),
         ("meeting", "You arrive", "Avoid the bridge. You arrive", "'Avoid the bridge'"),
+        ("meeting", "Belem to Baixa", "No trams Belem to Baixa", "'No trams Belem' is not a place"),
         ("meeting", "Belem to Estrela: 15.", "", "from Belem to Estrela"),
         ("meeting", "Belem to Estrela: 15.", "Belem to Estrela: 15.5.", "no rule reads"),
         ("meeting", "You arrive", "Belem to Estrela: 9. You arrive", "disagree"),

@@ -63,6 +63,14 @@ def test_pairs_are_tried_only_when_no_single_change_works():
     assert res.counterfactual("book", over="start").found == []
 
 
+def test_the_last_pair_of_many_facts_gets_its_turn():
+    def rule(a, b, c, d, e, f, g, h, i, j, k, m, n, y, z):
+        return y >= 500 and z < 20
+
+    state = dict.fromkeys("abcdefghijkmnyz", 100.0)
+    assert sentences(rule, state) == ["yes if y ≥ 500 (now 100) and z < 20 (now 100)"]
+
+
 NOON = datetime(2024, 3, 1, 12, tzinfo=timezone.utc)
 
 

@@ -22,6 +22,7 @@ from .whatif import Outcome, WhatIf
 # A part that loops over a number would never finish at the far end of an open range. So an axis ends
 # where a change of at least this cost takes this many seconds of CPU.
 FAR, SLOW = 1000, 0.25
+EVALS_A_PAIR = 400  # with fewer to spend on each pair of scales, diagonals skip steps so that all get a turn
 
 Point = dict[Axis, Fraction]
 
@@ -121,16 +122,17 @@ class _Seeker:
                 self.found.append(self.finding([move]))
         if self.found or max_changes == 1:
             return
-        scales = []
-        for a, b in combinations(sorted(axes, key=lambda axis: isinstance(axis, Scale)), 2):
-            if isinstance(a, Scale) and isinstance(b, Scale):
-                scales.append((a, b))
-                self.try_diagonals(a, b)
-                continue
-            for position in a.positions():
-                for move in self.moves(b, {a: position}):
-                    self.found.append(self.finding([_move(a, position, "="), move]))
-        self.try_grids(scales)
+        scales = [axis for axis in axes if isinstance(axis, Scale)]
+        listed = [axis for axis in axes if isinstance(axis, Choice)]
+        pairs = list(combinations(scales, 2))
+        for a, b in pairs:
+            self.try_diagonals(a, b, stride=1 + len(pairs) * EVALS_A_PAIR // self.max_evals)
+        for place, choice in enumerate(listed, 1):
+            others: list[Axis] = [*listed[place:], *scales]
+            for other, position in product(others, choice.positions()):
+                for move in self.moves(other, {choice: position}):
+                    self.found.append(self.finding([_move(choice, position, "="), move]))
+        self.try_grids(pairs)
 
     def outcome(self, point: Point) -> Outcome:
         point = {axis: p for axis, p in point.items() if isinstance(axis, Choice) or p != axis.present}
@@ -207,10 +209,10 @@ class _Seeker:
             return _move(axis, inside, "=")
         return _move(axis, inside, "≥" if way > 0 else "≤")
 
-    def try_diagonals(self, a: Scale, b: Scale) -> None:
+    def try_diagonals(self, a: Scale, b: Scale, stride: int) -> None:
         """Move both at once, which soon passes two separate thresholds however far they are."""
         for along_a, along_b in product(a.ways.values(), b.ways.values()):
-            for n in range(max(len(along_a), len(along_b))):
+            for n in range(stride, max(len(along_a), len(along_b)) + stride, stride):
                 at_a, at_b = along_a[min(n, len(along_a) - 1)], along_b[min(n, len(along_b) - 1)]
                 if self.works({a: at_a, b: at_b}):
                     self.tighten(a, at_a, b, at_b)
