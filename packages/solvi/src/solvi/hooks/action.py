@@ -4,8 +4,6 @@ All that depends on the disk is settled while an action is made. Checks read not
 replays long after the files have changed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TypedDict
 

@@ -1,7 +1,5 @@
 """What differs between coding agents: their settings, their tools and how they take an answer."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 ALLOW, ASK, DENY = "allow", "ask", "deny"

@@ -13,7 +13,7 @@ from ..system import System
 from .agents import ALLOW, ASK, DENY
 from .errors import HookError
 from .project import keep_out_of_git
-from .timelimit import TimeUp, time_limit
+from .timelimit import PATIENCE, TimeUp, time_limit
 
 if TYPE_CHECKING:
     from .verdict import Failure, Verdict
@@ -22,7 +22,7 @@ QUESTION = "verdict"
 FORMAT = 1  # of the action and the record's `meta`
 LOGIC = 1  # raise it when a rule comes to mean something else
 # Enough for many calls that wait for one lock, and well within an agent's time for the hook.
-_LOG_SECONDS = 10.0
+_LOG_SECONDS = 4.0
 
 
 def system_of(verdict: Verdict) -> System:
@@ -63,6 +63,6 @@ def save(store: str, response: Response, meta: dict[str, Any]) -> None:
                 keep_out_of_git(store)
                 storage.save(response, {"hook": FORMAT, **meta})
     except TimeUp:
-        raise HookError(f"the log was still locked after {_LOG_SECONDS:g} s") from None
+        raise HookError(f"the log was still locked after {_LOG_SECONDS * PATIENCE:g} s") from None
     except Exception as error:
         raise HookError(f"the log cannot be written: {error}") from error

@@ -83,7 +83,11 @@ def _subject(glob: str, name: Name) -> str | None:
 
 def _matches(glob: str, name: Name) -> bool:
     path = _subject(glob, name)
-    return path is not None and (glob == "**" or _regex(glob).fullmatch(path) is not None)
+    if path is None or glob == "**":
+        return path is not None
+    # Compiling costs far more than matching, and most globs name a folder that the path does not have.
+    names = (part for part in glob.lower().split("/") if "*" not in part and "?" not in part)
+    return all(part in path.lower() for part in names) and _regex(glob).fullmatch(path) is not None
 
 
 def _reaches(glob: str, name: Name) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from time import monotonic
 from typing import Any
 
 from . import timelimit
@@ -15,7 +14,7 @@ from .payload import field, read_payload, tool_call, working_folder
 from .project import Project
 from .rules import Rules, load_rules
 from .text import clip, printable
-from .timelimit import TimeUp, time_limit
+from .timelimit import Deadline, TimeUp, time_limit
 from .verdict import Verdict
 
 
@@ -24,7 +23,7 @@ def guard(verb: str, flags: Flags, stdin: bytes) -> dict[str, Any] | None:
     call = _ToolCall(verb, flags)
     try:
         outcome, reason = call.decide(stdin)
-    except Exception as error:
+    except (Exception, TimeUp) as error:
         # Only its type: the message could quote a secret, and masking may be what failed.
         outcome, reason = ASK, f"solvi asks about this call: internal error ({type(error).__name__})"
     edit_event = flags.agent.tool_event if verb == "pre-edit" else None
@@ -41,11 +40,11 @@ class _ToolCall:
         self.rules = Rules([])
 
     def decide(self, stdin: bytes) -> tuple[str, str]:
-        started = monotonic()
+        deadline = Deadline()
         action = self._read_safely(stdin)
         if action is None:
             return ALLOW, ""
-        verdict = Verdict(self.rules, action, started)
+        verdict = Verdict(self.rules, action, deadline)
         response = system_of(verdict).ask({"action": verdict.action})
         outcome, reason = response[QUESTION].answer or ASK, verdict.reason()
         # After a mistake in the flags it is unknown which log was meant.

@@ -12,11 +12,16 @@ from typing import Any
 MAX_STEPS = 400_000
 
 
-def added_indexes(old: list[str], new: list[str]) -> list[int]:
-    """The positions in `new` of the lines that a shortest diff from `old` adds."""
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines both start with, and how many more both end with."""
     shorter = min(len(old), len(new))
     start = next((i for i in range(shorter) if old[i] != new[i]), shorter)
-    tail = next((i for i in range(shorter - start) if old[-1 - i] != new[-1 - i]), shorter - start)
+    return start, next((i for i in range(shorter - start) if old[-1 - i] != new[-1 - i]), shorter - start)
+
+
+def added_indexes(old: list[str], new: list[str]) -> list[int]:
+    """The positions in `new` of the lines that a shortest diff from `old` adds."""
+    start, tail = common_ends(old, new)
     middle = range(start, len(new) - tail)
     old = old[start : len(old) - tail]
     # A line that only one side has is never paired, so the search need not see it.

@@ -8,9 +8,12 @@ import warnings
 from collections.abc import Iterator
 
 from .action import Call
+from .linediff import common_ends
 from .text import lines_of
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef)
+_BLOCKS = ("body", "cases", "handlers", "orelse", "finalbody")
 _Scope = tuple[str, ...]  # the names of the enclosing functions and classes
 
 
@@ -41,9 +44,14 @@ def _walk(tree: ast.Module, *, expressions: bool) -> Iterator[tuple[ast.AST, _Sc
     while stack:
         node, scope = stack.pop()
         yield node, scope
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, _SCOPES):
             scope = (*scope, node.name)
-        children = [c for c in ast.iter_child_nodes(node) if expressions or not isinstance(c, ast.expr)]
+        if expressions:
+            children = list(ast.iter_child_nodes(node))
+        elif hasattr(node, "body") or isinstance(node, ast.Match):
+            children = [child for block in _BLOCKS for child in getattr(node, block, ())]
+        else:
+            continue
         stack += [(child, scope) for child in reversed(children)]
 
 
@@ -53,6 +61,7 @@ class _Imports:
     def __init__(self, tree: ast.Module) -> None:
         self.bound: dict[tuple[_Scope, str], list[str]] = {}
         self.starred: list[str] = []
+        self.lines: set[int] = set()  # of the `from` imports, which may span several
         self._defined = set(vars(builtins))
         for node, scope in _walk(tree, expressions=False):
             if isinstance(node, ast.Import):
@@ -60,13 +69,14 @@ class _Imports:
                     top = alias.name.partition(".")[0]
                     self._bind(scope, alias.asname or top, alias.name if alias.asname else top)
             elif isinstance(node, ast.ImportFrom):
+                self.lines.update(_lines(node))
                 prefix = "." * node.level + (f"{node.module}." if node.module else "")
                 for alias in node.names:
                     if alias.name == "*":
                         self.starred.append(prefix)
                     else:
                         self._bind(scope, alias.asname or alias.name, prefix + alias.name)
-            elif isinstance(node, _Function | ast.ClassDef) and not scope:
+            elif isinstance(node, _SCOPES) and not scope:
                 self._defined.add(node.name)
 
     def _bind(self, scope: _Scope, name: str, target: str) -> None:
@@ -94,20 +104,22 @@ class _Imports:
 def changed_calls(old: str, new: str, added: set[int], *, cell: bool) -> list[Call]:
     """The calls that have an added line, and those that the edit's imports give a new name."""
     tree = parse(new, cell=cell)
-    imports = _Imports(tree)
-    try:
-        earlier = _Imports(parse(old, cell=cell))
-    except SyntaxError:
-        earlier = _Imports(_imports_kept(tree, added))
-    if (earlier.bound, earlier.starred) == (imports.bound, imports.starred):
-        tree.body = [statement for statement in tree.body if _touched(statement, added)]
     lines = lines_of(new)
+    earlier = imports = _Imports(tree)
+    if _may_change_imports(lines_of(old), lines, imports):
+        try:
+            earlier = _Imports(parse(old, cell=cell))
+        except SyntaxError:
+            # What the edit left alone stands in for an old file that did not parse.
+            earlier = _Imports(ast.Module([part for part in tree.body if part.lineno not in added], []))
+    if (earlier.bound, earlier.starred) == (imports.bound, imports.starred):
+        tree.body = [statement for statement in tree.body if not added.isdisjoint(_lines(statement))]
     calls = []
     for node, scope in _walk(tree, expressions=True):
         if not isinstance(node, ast.Call):
             continue
         call: Call = {"line": node.lineno, "names": imports.names(node.func, scope)}
-        if not _touched(node, added):
+        if added.isdisjoint(_lines(node)):
             call["was"] = earlier.names(node.func, scope)
             if call["was"] == call["names"]:
                 continue
@@ -119,14 +131,18 @@ def changed_calls(old: str, new: str, added: set[int], *, cell: bool) -> list[Ca
     return calls
 
 
-def _imports_kept(tree: ast.Module, added: set[int]) -> ast.Module:
-    """A stand-in for an old file that did not parse: the statements that the edit left alone."""
-    return ast.Module([statement for statement in tree.body if statement.lineno not in added], [])
+def _may_change_imports(old: list[str], new: list[str], imports: _Imports) -> bool:
+    """False if the edit is clear of them, which spares parsing the old file too."""
+    start, tail = common_ends(old, new)
+    differing = "\n".join(old[start : len(old) - tail] + new[start : len(new) - tail])
+    # Triple quotes can turn an import into text, or back.
+    named = any(text in differing for text in ("import", '"""', "'''"))
+    return named or not imports.lines.isdisjoint(range(start, len(new) - tail + 2))
 
 
-def _touched(node: ast.stmt | ast.expr, added: set[int]) -> bool:
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return not added.isdisjoint(range(first, (node.end_lineno or first) + 1))
+def _lines(node: ast.stmt | ast.expr) -> range:
+    decorators = getattr(node, "decorator_list", None)
+    return range((decorators[0] if decorators else node).lineno, (node.end_lineno or node.lineno) + 1)
 
 
 def _keywords(call: ast.Call) -> Iterator[tuple[str, bool | None]]:
@@ -147,7 +163,7 @@ def defined_functions(source: str) -> dict[str, tuple[int, bool]]:
     """Each function's line and whether it does anything, by its plain and its qualified name."""
     inner, qualified = {}, {}
     for node, scope in _walk(parse(source), expressions=False):
-        if isinstance(node, _Function):
+        if isinstance(node, _FUNCTIONS):
             found = node.lineno, not all(map(_is_filler, node.body))
             qualified[".".join((*scope, node.name))] = found
             if found[1] or node.name not in inner:

@@ -29,7 +29,9 @@ def printable(text: str) -> str:
     """The text on one line, with control characters spelt out so that they do nothing in a terminal."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text.replace("\t", " "))
+    from ..printable import printable as spell_out
+
+    return spell_out(text.replace("\t", " "))
 
 
 def clip(text: str, length: int) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from time import monotonic
 
 from . import checks, timelimit
 from .action import Action, paths_of
@@ -12,14 +11,14 @@ from .checks import Finding
 from .masking import Masker, strings_in
 from .rules import Rule, Rules
 from .text import clip, printable
-from .timelimit import TimeUp, time_limit
+from .timelimit import Deadline, TimeUp, time_limit
 
 MAX_FINDINGS = 5
 MAX_REASON = 9_800  # leaves room for an agent's preface under 10,000
 MAX_RECORDED = 2**20  # characters of one action
 # Each rule that follows a slow one still gets this long, since one of them may deny.
 _GRACE_SECONDS = 0.2
-_MOST_OVERTIME = 2.0
+_MOST_OVERTIME = 1.0
 
 
 class Failure:
@@ -63,13 +62,12 @@ class Failure:
 class Verdict:
     """The failures of an action, with secrets masked, and the form of the action that may be stored."""
 
-    def __init__(self, rules: Rules, action: Action, started: float | None = None) -> None:
-        """`started` is when the time limit began, by `time.monotonic`."""
+    def __init__(self, rules: Rules, action: Action, deadline: Deadline | None = None) -> None:
         self.rules, self.action = rules, action
         self.paths, self.command = paths_of(action), action.get("command")
-        self.failures = _examine(rules, action, (started or monotonic()) + timelimit.CHECK_SECONDS)
+        self.failures = _examine(rules, action, deadline or Deadline())
         try:
-            with time_limit(timelimit.CHECK_SECONDS / 2):
+            with time_limit(timelimit.CHECK_SECONDS / 3):
                 self._mask(Masker(rules))
         except TimeUp:
             self.action, self.command = {"withheld": "masking its secrets took too long"}, None
@@ -114,7 +112,7 @@ class Verdict:
         return clip(reason, MAX_REASON)
 
 
-def _examine(rules: Rules, action: Action, deadline: float) -> list[Failure]:
+def _examine(rules: Rules, action: Action, deadline: Deadline) -> list[Failure]:
     """The failures, those that deny first."""
     pending = [
         (
@@ -131,6 +129,6 @@ def _examine(rules: Rules, action: Action, deadline: float) -> list[Failure]:
         why = " ".join(f"{rule.why} {rule.question}".split())
         pending.append((Failure(rule.id, why, rule), checks.rule_findings(rule, action)))
     for failure, findings in pending:
-        left = deadline - monotonic()
+        left = deadline.left
         failure.gather(findings, max(left, _GRACE_SECONDS if left > -_MOST_OVERTIME else _GRACE_SECONDS / 20))
     return sorted((f for f, _ in pending if f.findings), key=lambda failure: failure.outcome != DENY)

@@ -176,8 +176,10 @@ class Script:
         given = Arguments(words, "-o -O --rcfile --init-file", ordered=True)
         script = given.operands[0] if given.operands else None
         from_stdin = given.has("-s") or script in (None, "-", "/dev/stdin")
-        if given.has("-c"):
-            self._read(script or "", _Shell(command.folder), command.stdin, depth)
+        if given.has("-c") and script is None:
+            self.hidden.append(("the shell is handed its script by another program", command))
+        elif given.has("-c"):
+            self._read(str(script), _Shell(command.folder), command.stdin, depth)
         elif from_stdin and isinstance(command.stdin, Word):
             self._read(command.stdin, _Shell(command.folder), Input.OTHER, depth)
         elif command.stdin is Input.PIPE if from_stdin else str(script).startswith("<("):

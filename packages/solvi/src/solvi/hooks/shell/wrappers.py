@@ -59,7 +59,9 @@ def wrapped(words: list[Word]) -> Iterator[tuple[list[Word], Word | None]]:
     elif program == "timeout":
         inner = inner[1:]
     elif program == "env" and (line := given.get("-S", "--split-string")):
-        inner = [words[0], *(Word(word.strip("'\"")) for word in line.split()), *inner]
+        # The words of the line take its place among the arguments.
+        at = next(at for at, word in enumerate(words) if at and word.endswith(line))
+        inner = [words[0], *(Word(word.strip("'\"")) for word in line.split()), *words[at + 1 :]]
     elif program == "env" and inner[:1] == ["-"]:
         inner = [words[0], *inner[1:]]
     yield list(dropwhile(_is_assignment, inner)), given.get(*_CHANGES_FOLDER.get(program, ()))

@@ -1,0 +1,63 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.solvi.hooks.harness import CI, KEY
+
+
+@pytest.fixture
+def git(repo):
+    def run(*arguments):
+        who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *who, *arguments], cwd=repo.root, check=True, capture_output=True)
+
+    run("init")
+    return run
+
+
+def denied(result):
+    files = json.loads(result.stdout)["files"]
+    assert result.exit_code == any(file["outcome"] == "deny" for file in files)
+    return sorted(file["path"] for file in files if file["outcome"] == "deny")
+
+
+def test_files(repo, cli):
+    for name, text in {
+        "a.py": "eval(x)",
+        "b/c.txt": KEY,
+        CI: "x",
+        "d.bin": f"\0{KEY}",
+        "e.py": "exec(",
+    }.items():
+        repo.put(name, text)
+    assert denied(cli("check", "--json")) == ["a.py", "b/c.txt"]
+    assert denied(cli("check", "project/e.py", "--json")) == []
+    shown = cli("check", "project/b", "project/e.py").output
+    assert "2 checked: 1 denied, 1 for a person" in shown
+    assert KEY not in shown
+    assert cli("check", "absent").exit_code == cli("check", "--staged").exit_code == 2
+
+
+def test_diffs(repo, cli, git):
+    for name, text in {
+        "old.py": "eval(x)\n",
+        CI: "x",
+        ".gitignore": "build/",
+        "build/a.py": "eval(x)",
+    }.items():
+        repo.put(name, text)
+    git("add", ".")
+    assert denied(cli("check", "--staged", "--json")) == [CI, "old.py"]
+    git("commit", "-m", "Start")
+    repo.put("old.py", "eval(x)\ny = 1\n")
+    repo.put("é a.py", "exec(x)")
+    git("add", ".")
+    repo.put("é a.py", "x = 1")
+    repo.put("new.txt", KEY)
+    (repo.root / CI).unlink()
+    assert denied(cli("check", "--staged", "--json")) == ["é a.py"]
+    assert denied(cli("check", "--diff", "HEAD", "--json")) == [CI, "new.txt"]
+    assert denied(cli("check", "--diff", "HEAD", "project/.github", "--json")) == [CI]
+    assert denied(cli("check", "--json")) == ["new.txt", "old.py"]
+    assert cli("check", "--diff", "nowhere").exit_code == cli("check", "--diff=--output=x").exit_code == 2
