@@ -10,7 +10,7 @@ from typing import Any
 
 from .errors import InvalidKeyError
 from .files import Convert
-from .records import TextEnum, builder, parse_time, typed, utc_now
+from .records import TextEnum, builder, number, parse_time, typed, utc_now
 from .source import Source
 from .values import detach, format_value, values_equal
 
@@ -90,7 +90,7 @@ class Belief:
             Source.from_dict(data["source"], read),
             typed(data.get("revision", 1), int, "revision"),
             typed(data.get("claim", ""), str, "claim"),
-            data.get("confidence", 1.0) + 0.0,
+            number(data.get("confidence", 1.0), "confidence"),
             parse_time(data["created_at"]),
             typed(read(data.get("metadata", {})), dict, "metadata"),
         )

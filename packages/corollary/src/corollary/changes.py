@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from .belief import Belief
 from .justification import Justification
+from .printable import printable
 from .records import TextEnum, as_keys, builder
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Change:
         return self.belief.ref
 
     def __str__(self) -> str:
-        return f"{self.kind:<4} {self.key:<24} ({self.reason})"
+        return printable(f"{self.kind:<4} {self.key:<24} ({self.reason})")
 
 
 new_change = builder(Change)
@@ -63,7 +64,7 @@ class Pending:
         return self.belief.key
 
     def __str__(self) -> str:
-        return f"PEND {self.key:<24} ({self.reason})"
+        return printable(f"PEND {self.key:<24} ({self.reason})")
 
 
 @dataclass
@@ -126,7 +127,8 @@ class Event:
     detail: str = ""
 
     def __str__(self) -> str:
-        return f"{self.at.isoformat(timespec='seconds')}  {self.action:<8} {self.ref}  {self.detail}".rstrip()
+        at = self.at.isoformat(timespec="seconds")
+        return printable(f"{at}  {self.action:<8} {self.ref}  {self.detail}".rstrip())
 
 
 new_event = builder(Event)

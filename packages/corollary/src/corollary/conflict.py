@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .belief import Belief, check_key, values_equal
+from .printable import printable
 from .records import TextEnum, as_keys
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class Conflict:
 
     def __str__(self) -> str:
         sides = "; ".join(f"{belief} [{belief.source}]" for belief in self.beliefs)
-        return f"Conflict({self.kind}: {self.subject}) {self.description}: {sides}"
+        return printable(f"Conflict({self.kind}: {self.subject}) {self.description}: {sides}")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,17 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from .files import Convert
-from .records import TextEnum, builder, check_duration, parse_time, seconds_between, texts, typed, utc_now
+from .records import (
+    TextEnum,
+    builder,
+    check_duration,
+    number,
+    parse_time,
+    seconds_between,
+    texts,
+    typed,
+    utc_now,
+)
 from .source import Source
 from .values import detach
 
@@ -98,6 +108,8 @@ class Justification:
         """Undo `to_dict`."""
         rule, formula = data.get("rule"), data.get("formula")
         until, half_life = data.get("valid_until"), data.get("half_life")
+        if half_life is not None:
+            half_life = check_duration(timedelta(seconds=number(half_life, "half_life")), "half_life")
         return new_justification(
             typed(data["id"], str, "id"),
             typed(data["conclusion"], str, "conclusion"),
@@ -108,9 +120,9 @@ class Justification:
             Source.from_dict(data["source"], read),
             None if rule is None else typed(rule, str, "rule"),
             None if formula is None else typed(formula, str, "formula"),
-            data.get("confidence", 1.0) + 0.0,
+            number(data.get("confidence", 1.0), "confidence"),
             None if until is None else parse_time(until),
-            None if half_life is None else check_duration(timedelta(seconds=half_life), "half_life"),
+            half_life,
             typed(data.get("note", ""), str, "note"),
             parse_time(data["created_at"]),
         )

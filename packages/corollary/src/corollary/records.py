@@ -92,6 +92,13 @@ def typed(value: Any, kind: type[T], name: str) -> T:
     return value
 
 
+def number(value: Any, name: str) -> float:
+    """A number read from a file."""
+    if type(value) not in (float, int):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    return float(value)
+
+
 def texts(value: Any, name: str) -> tuple[str, ...]:
     """A list of strings read from a file, as a tuple."""
     if type(value) in (list, tuple):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar
 
-from tracecore import Log, open_log
+from tracecore import Log, LogDamaged, open_log
 
 from ..belief import Belief
 from ..conflict import Constraint
@@ -112,8 +112,8 @@ class BeliefBase(Operations):
         now, read = base.now(), value_reader(version == snapshot.TAGGED_VERSION, types)
         with reading(), collector_paused():
             snapshot.fill(base._state, data, read, lambda record: record.expired(now), version)
-            had = texts(data.get("constraints", ()), "constraints")
-        base._warn_of_missing_code(had)
+            base._state.constraints.expected = texts(data.get("constraints", ()), "constraints")
+        base._warn_of_missing_code()
         return base
 
     @classmethod
@@ -148,8 +148,12 @@ class BeliefBase(Operations):
         try:
             with collector_paused():
                 journal.attach()
-        except BaseException:
+        except BaseException as error:
             journal.log.close()
+            if isinstance(error, LogDamaged) and journal.log.location.lower().endswith(".json"):
+                raise ValueError(
+                    f"{path_or_url} is not a log; read a snapshot with BeliefBase.load"
+                ) from error
             raise
         base._journal, base._own_ledger = journal, True
         base._warn_of_missing_code()
@@ -163,11 +167,9 @@ class BeliefBase(Operations):
     def sync(self) -> int:
         """Take in what other processes wrote, and return the number of their calls. Writing does this too."""
         with self._change.local():
-            return (
-                self._journal.catch_up()
-                if self._change.store and self._journal and not self._change.open
-                else 0
-            )
+            if self._journal is None or self._change.store is None or self._change.open:
+                return 0
+            return self._journal.sync()
 
     def as_of(self, when: datetime) -> BeliefBase:
         """A durable base as it stood at `when`: read-only, and with its clock stopped there."""
@@ -240,11 +242,8 @@ class BeliefBase(Operations):
                 pass  # gives a durable base the chance to replace the checkpoints that it lost
             return [self._graph.nodes[ref].belief for ref in event.refs]
 
-    def _warn_of_missing_code(self, constraints: Iterable[str] = ()) -> None:
-        lacking = {
-            "rules": self._state.rules.missing(),
-            "constraints": [name for name in constraints if name not in self._state.constraints.by_name],
-        }
+    def _warn_of_missing_code(self) -> None:
+        lacking = {"rules": self._state.rules.missing(), "constraints": self._state.constraints.missing()}
         for kind, names in lacking.items():
             if names:
                 message = (

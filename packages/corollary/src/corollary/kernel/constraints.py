@@ -16,6 +16,7 @@ class Constraints:
         self._graph, self._trail = graph, trail
         self.by_name: dict[str, Constraint] = {}
         self.by_key: dict[str, dict[str, None]] = {}
+        self.expected: tuple[str, ...] = ()  # the names that a loaded base was saved with
         self._places: dict[str, int] = {}
         self._unchecked: dict[str, None] = {}
         self._violated: dict[str, tuple[list[Node], str]] = {}
@@ -24,6 +25,10 @@ class Constraints:
         """Add a constraint, in place of any of the same name."""
         self._trail.append((self._set, constraint.name, self.by_name.get(constraint.name)))
         self._set(constraint.name, constraint)
+
+    def missing(self) -> list[str]:
+        """The names of the expected constraints that were not added again."""
+        return [name for name in self.expected if name not in self.by_name]
 
     def notice(self, changed: list[Node]) -> None:
         """Take note that these nodes changed."""

@@ -9,6 +9,7 @@ from heapq import heapify
 from ..changes import Event
 from ..justification import Justification
 from ..source import Source
+from ..textmatch.citation import forget_documents
 from .confidence import forget
 from .events import Erase
 from .graph import ERASED, Link, by_seq
@@ -33,6 +34,7 @@ def scrub(state: State, event: Erase) -> None:
     """Drop the content that an applied erasure names. This cannot be undone."""
     for name in event.documents:
         state.documents.pop(name, None)
+        forget_documents()
     refs = set(event.refs)
     for i, entry in enumerate(state.history):
         if (entry.node.ref if isinstance(entry, Link) else entry.ref) in refs:

@@ -14,6 +14,7 @@ from datetime import datetime
 from typing import Any
 
 from tracecore import ERASURE, Entry, Head, Log, LogDamaged, LogError, encode
+from tracecore.chain import EMPTY
 from tracecore.log import Transaction as LogTransaction
 
 from ..files import value_reader
@@ -39,10 +40,11 @@ class Journal:
         self.log, self.types = log, types
         self._transaction, self._state = transaction, transaction.state
         self._read = value_reader(True, types)
-        self._head = Head(0, "")  # how much of the log the base has taken in
+        self._head = EMPTY  # how much of the log the base has taken in
         self._events = 0  # how many events that is
         self._checkpointed = 0, 0  # the events and flips at the last checkpoint
         self._outbox: list[tuple[dict[str, Any], wire.Content]] = []
+        self._time = datetime.min  # of the last of those events, which is when the call counts as made
         self._held = ExitStack()
         self._writer: LogTransaction | None = None
 
@@ -80,13 +82,14 @@ class Journal:
             self._head = entry.head
         return applied
 
+    def sync(self) -> int:
+        """Catch up without taking the log's lock."""
+        return self._reach(self.log.head())
+
     def begin(self) -> None:
         """Lock out other writers and catch up with them."""
         self._writer = writer = self._held.enter_context(self.log.transaction())
-        if writer.head.count > self._head.count:
-            self.catch_up()
-        if self._head.count and writer.head != self._head:
-            raise self._replaced()
+        self._reach(writer.head)
 
     def commit(self) -> None:
         """Write the events since `begin`, and a checkpoint if one is due."""
@@ -97,7 +100,7 @@ class Journal:
         checkpoint = not erasures and self._checkpoint_due(total)
         if not (self._outbox or checkpoint):
             return
-        time = instant(self._state.clock()).total_seconds()
+        time = instant(self._time if self._outbox else self._state.now).total_seconds()
         # Everything is drafted inside the log's block, so that a failure here writes nothing.
         with self._held:
             for shape in erasures:
@@ -126,8 +129,16 @@ class Journal:
         with self._transaction:
             self._state.apply(events.Reset(source))
 
+    def _reach(self, head: Head) -> int:
+        if head.count > self._head.count:
+            return self.catch_up()
+        if head != self._head:
+            raise self._replaced()
+        return 0
+
     def _queue(self, event: events.Mutation) -> None:
         self._outbox.append(wire.pack(event))
+        self._time = self._state.now
         self._state.trail.append((self._outbox.pop,))
 
     def _write_change(self, writer: LogTransaction, time: float) -> None:

@@ -225,7 +225,7 @@ class Operations(Queries):
         """
         with self._change as now:
             self._state.refresh(now)
-            repair = Repair(self._state, now, rederive, recompute_formulas)
+            repair = Repair(self._state, rederive, recompute_formulas)
             pending = repair.run(max_rounds)
             return Propagation(
                 self._state.read_changes(include_kept), pending, self.conflicts(), repair.rederived
@@ -299,7 +299,8 @@ class Operations(Queries):
                         resolution is not None
                         and typed(resolution, Resolution, "a resolver's result").retract
                     ):
-                        conflicts.apply_resolution(self._state, self.now(), conflict, resolution)
+                        with self._change as now:  # a person may have taken a while
+                            conflicts.apply_resolution(self._state, now, conflict, resolution)
                         applied.append(resolution)
                 if len(applied) == before:
                     break

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any
 
 from ..belief import Belief
@@ -50,8 +49,8 @@ def awaits(key: Key) -> bool:
 class Repair:
     """One call of `propagate`."""
 
-    def __init__(self, state: State, now: datetime, rederiver: Rederiver | None, formulas: bool) -> None:
-        self._state, self._now, self._rederiver, self._formulas = state, now, rederiver, formulas
+    def __init__(self, state: State, rederiver: Rederiver | None, formulas: bool) -> None:
+        self._state, self._rederiver, self._formulas = state, rederiver, formulas
         self._keys = state.graph.keys
         self.rederived: list[Belief] = []
 
@@ -134,7 +133,8 @@ class Repair:
             return "needs model re-derivation" + (f" (missing: {', '.join(missing)})" if missing else "")
         inputs = {node.name: node.belief for node in present}
         answer = rederiver(Rederivation(link.node.belief, link.record, inputs, tuple(missing)))
-        self._now = self._state.clock()  # a model takes its time, and may have asserted something meanwhile
+        # A model takes its time, and something may have been asserted meanwhile.
+        self._state.now = self._state.clock()
         if answer is None:
             return GAVE_UP
         return self._accept(link, typed(answer, Derived, "what a re-deriver returns"), present)
@@ -171,12 +171,11 @@ class Repair:
         if old.claim and not claim:
             outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
             claim = "" if outdated else old.claim
-        self.rederived.append(
-            conclude(
-                self._state, self._now, old.key, value, step, ants, link.record.unless, claim, old.metadata,
-                again=link.node,
-            )
-        )  # fmt: skip
+        state, unless = self._state, link.record.unless
+        belief = conclude(
+            state, state.now, old.key, value, step, ants, unless, claim, old.metadata, link.node
+        )
+        self.rederived.append(belief)
         return ""
 
 

@@ -29,8 +29,8 @@ def to_dict(state: State, with_ledger: bool) -> dict[str, Any]:
     data = {"format": FORMAT, "version": TAGGED_VERSION if tagged else PLAIN_VERSION, **contents}
     if with_ledger:
         data["ledger"] = state.ledger.to_dict()
-    if state.constraints.by_name:
-        data["constraints"] = list(state.constraints.by_name)
+    if names := list(dict.fromkeys([*state.constraints.expected, *state.constraints.by_name])):
+        data["constraints"] = names
     return data
 
 
@@ -125,6 +125,8 @@ def _add_links(graph: Graph, records: list[Justification]) -> None:
         check_fraction(record.confidence)
         if record.kind == "premise" and (record.antecedents or record.unless):
             raise ValueError(f"premise {record.id} cannot have antecedents")
+        if record.kind == "rule" and not record.rule:
+            raise ValueError(f"{record.id} names no rule")
         graph.add_link(record, graph.nodes[record.conclusion])
         if record.id[:1] == "j" and record.id[1:].isdecimal():
             graph.issued = max(graph.issued, int(record.id[1:]))

@@ -43,6 +43,7 @@ class State:
         self.history: list[Event | Link] = []
         self.changes = ChangeLog()
         self.expiries: list[tuple[timedelta, int, Link]] = []  # a heap with every link that can yet expire
+        self.now = datetime.min  # the clock's last reading for a change
         self.flips = 0  # how many labels have changed, as a measure of work done
         self.read_only = ""  # why, if so
         self.listener: Callable[[events.Mutation], None] | None = None

@@ -45,7 +45,7 @@ class Transaction:
         try:
             if self.store is not None and not self._marks:
                 self.store.begin()
-            now = state.clock()
+            now = state.now = state.clock()
         except BaseException:
             self._leave()
             raise

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from ..belief import Belief, format_value
 from ..changes import Event, new_event
+from ..printable import printable
 from .graph import Gate, Link, Node
 
 
@@ -66,13 +67,13 @@ def explain(
     """A few lines on one revision."""
     lines = [f"{node.belief}  [{'IN' if node.live else 'OUT'}, confidence {confidence:.2f}]"]
     if node.belief.claim:
-        lines.append(f"  claim:      {' '.join(node.belief.claim.split())}")
+        lines.append(f"  claim:      {node.belief.claim}")
     if not node.live:
         lines.append(f"  why OUT:    {why_out(node)}")
     lines += (f"  {'*' if link is support else ' '} {_describe(link, now)}" for link in node.links)
     if refs := ", ".join(user.ref for user in users):
         lines.append(f"  used by:    {refs}")
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 def _describe(link: Link, now: datetime) -> str:
