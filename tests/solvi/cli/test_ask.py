@@ -17,7 +17,7 @@ def test_each_way_to_give_the_state(shop):
     data = shop(f"{ASK} example.json --json")
     assert data.keys() == {"answers", "safeguards", "ms", "stored_id"}
     expected = {"answer": "yes", "status": "ok", "confidence": 1.0, "why": "quantity = 4", "guard": None}
-    assert expected.items() <= data["answers"]["approve"].items()
+    assert data["answers"] == {"approve": expected}
     assert (
         shop(f"{ASK} -", stdin=STATE)
         == shop(f"{ASK} --state '{STATE}'")
@@ -29,6 +29,13 @@ def test_each_way_to_give_the_state(shop):
 
 def test_an_abstention_exits_with_1(shop):
     assert "cannot compute" in shop(f"{ASK} --state {{}}", 1)
+
+
+def test_a_failing_part_is_named_with_its_place(shop, edit):
+    edit("catalog.py", "price * quantity", "price * quantty")
+    expected = "total (defined in catalog.py, line 8) failed: NameError: name 'quantty' is not defined"
+    assert expected in shop(f"{ASK} example.json", 1)
+    assert "got an abstention (total: NameError" in shop("test", 1)
 
 
 def test_questions_audit_and_reports(solvi):

@@ -40,7 +40,7 @@ def test_test_misuse(shop):
     assert "no file or folder gone" in shop("test . gone", 2)
     Path("more.cases.json").write_text("[")
     output = shop("test .", 2)
-    assert "more.cases.json: is not valid JSON" in output
+    assert "more.cases.json is not valid JSON" in output
     assert "3 of 3 cases passed; 1 file could not be run" in output
 
 

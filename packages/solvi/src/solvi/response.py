@@ -84,7 +84,8 @@ class Response:
 
     def report(self, format: str = "md") -> Any:
         """The decision for a reader: Markdown ("md"), one self-contained page ("html"), or "data"."""
-        from .report import decision_data, render
+        from .report import render
+        from .report.decision import decision_data
 
         return render(decision_data(self.to_dict(), self.stored_id), format)
 

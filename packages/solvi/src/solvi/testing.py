@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .acceptance import causes
 from .jsonfile import read_json
 from .loading import Loader, Task, failure_text
 from .outputs import MISSING
@@ -216,7 +217,8 @@ def _differences(case: dict[str, Any], system: System, response: Response) -> It
         if wanted is MISSING:
             yield f"{name}: expected {show(expected)}, which is none of the options {kind.options}; got {got}"
         elif wanted != result.answer:
-            yield f"{name}: expected {_describe(wanted)}, got {got} ({result.why})"
+            why = "; ".join(causes(response, name)) or result.why
+            yield f"{name}: expected {_describe(wanted)}, got {got} ({why})"
     for name, status in (case.get("status") or {}).items():
         if status != (result := response[name]).status:
             yield f"{name}: expected status {show(status)}, got {result.status!r} ({result.why})"

@@ -107,7 +107,7 @@ def _flows(strategist: Strategist, given: Readers, fields: dict[str, Any]) -> It
             yield error("unanswerable", name, f"no input lets {', '.join(route.uncomputable)} be computed")
         elif rule is None and not route.forced:
             yield error("unanswerable", name, f"it always abstains; add a rule with @cat.rule({name!r})")
-        for fact in given.keys() - fields.keys():
+        for fact in sorted(given.keys() - fields.keys()):
             yield from _reader_conflicts(fact, [p for p in given[fact] if p.name in route.parts or p is rule])
     for name, part in catalog.parts.items():
         if name not in used:

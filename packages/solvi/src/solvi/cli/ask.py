@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import inspect
 from enum import Enum
 from typing import Annotated
 
 import typer
 
+from ..loading import short_path
 from ..report.blocks import Code, Status
 from ..report.values import answer_text
 from ..response import Response
 from ..storage import open_storage
-from .errors import finish
+from ..system import System
+from ..verdict import root_errors
+from .errors import finish, without_passwords
 from .inputs import StateFile, StateText, SystemArgument, listed, read_state, user_code
-from .output import Json, print_json, print_rows, say
+from .output import Json, print_json, print_rows, say, warn
 
 
 class Format(str, Enum):
@@ -59,28 +63,35 @@ def ask(
     elif report:
         typer.echo(response.report(report.value).encode(), nl=False)  # UTF-8, whatever the locale
     else:
-        print_answers(response, audit)
+        _print_answers(response, audit)
+    _warn_of_failures(response, task.system)
     finish(response.complete)
 
 
-def print_answers(response: Response, audit: bool = False) -> None:
-    """Print each answer with its reason."""
+def _print_answers(response: Response, audit: bool) -> None:
     print_rows(
         [
             Code(name),
             answer_text(result.answer),
             Status(result.status),
-            f"confidence {result.confidence:.2f}; " * (0 < result.confidence < 1) + result.why,
+            f"confidence {result.confidence:.2f}; " * (result.status == "ok" and result.confidence < 1)
+            + result.why,
         ]
         for name, result in response.results.items()
     )
     if audit:
-        say()
-        for line in str(response.audit()).split("\n"):
+        for line in ["", *str(response.audit()).split("\n")]:
             say(line)
-    else:
-        for found in response.safeguards:
-            if all(found["detail"] not in result.why for result in response.results.values()):
-                say(f"{found['kind']}: {found['fact']}: {found['detail']}", "yellow")
     if response.stored_id:
         say(f"stored as {response.stored_id}", "dim")
+
+
+def _warn_of_failures(response: Response, system: System) -> None:
+    """Name what failed first, since an answer's reason may tell only of the input that it then lacked."""
+    for name, why in response.trace.rejected:
+        warn(f"the given fact {name} was rejected: {why}")
+    records, parts = {record.name: record for record in response.trace.records}, system.catalog.steps()
+    for record in root_errors(records, records):
+        code = getattr(inspect.unwrap(parts[record.name].fn), "__code__", None)
+        place = f" (defined in {short_path(code.co_filename)}, line {code.co_firstlineno})" if code else ""
+        warn(without_passwords(f"{record.name}{place} failed: {record.error}"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import warnings
@@ -18,6 +19,7 @@ from ..wording import error_text
 from .output import BAD, say, warn
 
 FAILED, MISUSE = 1, 2
+MAX_WARNINGS = 10  # a ruined store has one for each record
 _PASSWORDS = re.compile(r"(\w:/{1,2}[^:/\s]*:).*(?=@)|(password\s*=\s*)(?:'[^']*'|[^\s&]+)", re.I | re.S)
 
 
@@ -67,15 +69,24 @@ class GuardedGroup(TyperGroup):
 
 @contextmanager
 def _guard() -> Iterator[None]:
+    numbers = itertools.count(1)
+
+    def show_warning(message: object, *_: object, **__: object) -> None:
+        if (number := next(numbers)) <= MAX_WARNINGS:
+            warn(without_passwords(str(message)))
+        elif number == MAX_WARNINGS + 1:
+            warn("there are more warnings, not shown")
+
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: warn(without_passwords(str(message)))
+        warnings.showwarning = show_warning
         try:
             yield
         except (typer.Exit, typer.Abort, BrokenPipeError):
             raise
         except Exception as error:
             if hasattr(error, "format_message"):  # typer shows these itself, quoting the arguments
-                vars(error)["message"] = printable(without_passwords(vars(error)["message"]))
+                lines = without_passwords(vars(error)["message"]).split("\n")
+                vars(error)["message"] = "\n".join(map(printable, lines))
                 raise
             if os.environ.get("SOLVI_TRACEBACK"):
                 raise

@@ -57,7 +57,7 @@ def _gave(stored: Stored, question: str | None, answer: str) -> bool:
 
 
 def _listing(stored: Stored) -> Data:
-    results = stored._body.get("answers", {})
+    results = stored.body.get("answers", {})
     return {
         **{key: getattr(stored, key) for key in ("id", "seq", "time", "kind", "problem")},
         "answers": {question: answer for question, (answer, _, _) in results.items()},

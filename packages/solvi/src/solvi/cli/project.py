@@ -66,7 +66,8 @@ def test(
     broken = [file for file in files if file.error]
     for file in broken:
         file.error = without_passwords(str(file.error))
-        say(f"solvi: {file.path}: {file.error.removeprefix(f'{file.path} ')}", BAD, stderr=True)
+        where = "" if str(file.path) in file.error else f"{file.path}: "
+        say(f"solvi: {where}{file.error}", BAD, stderr=True)
     ok = all(file.ok for file in files)
     if as_json:
         print_json({"files": [file.to_dict() for file in files], "cases": cases, "passed": passed, "ok": ok})

@@ -40,7 +40,7 @@ _PLACE = ("kind", "id", "seq", "time", "prev", "hash")
 def show(store: Store, record_id: RecordId, system: OptionalSystem = None, as_json: Json = False) -> None:
     """Show one decision step by step, or any other record."""
     with existing_store(store) as storage, user_code() as loader:
-        stored = storage._find(record_id)
+        stored = storage.find(record_id)
         is_decision = stored.kind == "ask" and not stored.data.get("erased")
         loaded = None if system is None else loader.system(system).system
         data = _decision_report(stored, loaded) if is_decision else None
@@ -90,7 +90,7 @@ def report(
         elif filters:
             raise Misuse("--id names one decision, so it takes no filters")
         else:
-            data = _decision_report(storage._find(record_id), loaded)
+            data = _decision_report(storage.find(record_id), loaded)
     for format, path in outputs.items():
         if str(path) == "-":
             typer.echo(render(data, format).encode(), nl=False)

@@ -100,7 +100,7 @@ def diff(
     with ExitStack() as stack:
         if not isinstance(storage, TraceStorage):
             storage = stack.enter_context(open_storage(storage, create=False))
-        for stored in islice(storage._scan(ASK, Query(**filters), note_damage, progress), limit):
+        for stored in islice(storage.iter(progress=progress, on_damage=note_damage, **filters), limit):
             report.total += 1
             try:
                 old, new = _ask_again(stored, system)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .decision import decision_data
 from .html import to_html
 from .markdown import to_markdown
 from .outline import outline
 
-__all__ = ["decision_data", "render"]
+__all__ = ["render"]
 
 
 def render(data: dict[str, Any], format: str = "md") -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 def decision_data(response: dict[str, Any], stored_id: str | None = None) -> dict[str, Any]:
     """The report's data for a response as `Response.to_dict` gives it. Values keep their stored form."""
     trace, checks = response["trace"], response["flow"]["checks"]
-    answer_keys = ("answer", "status", "confidence", "why", "guard", "source")
+    answer_keys = ("answer", "status", "confidence", "why", "guard")
     step_keys = ("step", "kind", "name", "value", "error", "quote", "confidence", "provenance", "model")
     return {
         "kind": "decision",
