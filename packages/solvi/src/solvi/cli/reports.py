@@ -45,7 +45,7 @@ def show(store: Store, record_id: RecordId, system: OptionalSystem = None, as_js
         loaded = None if system is None else loader.system(system).system
         data = _decision_report(stored, loaded) if is_decision else None
     if as_json:
-        print_json({**stored.data, **{key: (data or {}).get(key) for key in ("replay", "problem")}})
+        print_json({**stored.data, "problem": stored.problem, "replay": data and data.get("replay")})
     elif data:
         print_outline(outline(data))
     else:

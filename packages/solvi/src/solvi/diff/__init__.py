@@ -18,8 +18,6 @@ from ..records import write_value
 from ..report.values import answer_text
 from ..response import Response
 from ..storage import Stored, TraceStorage, open_storage
-from ..storage.query import Query
-from ..storage.stored import ASK
 from ..system import Ask, System
 from ..wording import error_text
 from .comparison import Comparison, Data
