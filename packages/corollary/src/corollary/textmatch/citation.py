@@ -72,7 +72,9 @@ def _places(document: str, quote: str) -> Iterator[_Passage]:
     start = flat.find(wanted)
     while start >= 0:
         end, lead = start + len(wanted), min(start, _MARGIN)
-        yield _Passage(text[start - lead : end + _MARGIN], lead, lead + len(wanted))
+        # A line break may part two figures or wrap one. The quote's own spacing says which is meant.
+        for around in dict.fromkeys(form[start - lead : end + _MARGIN] for form in (text, flat)):
+            yield _Passage(around, lead, lead + len(wanted))
         start = flat.find(wanted, end)
 
 
