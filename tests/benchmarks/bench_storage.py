@@ -90,11 +90,11 @@ def fill_worker(path):
     with open_storage(path) as store:
         batch = responses(five_steps(), 200)
         early = single_saves(store, batch)
-        drafts = [(entry.data, decision_tags(entry.data)) for entry in store.log.entries()]
+        # Real bodies, encoded once: encoding is timed beside the peer, and here would only add minutes.
+        drafts = [(decision_tags(entry.data), entry.body) for entry in store.log.entries()]
         for _ in range((MILLION - 400) // 200):
             with store.log.transaction() as transaction:
-                for body, tags in drafts:
-                    transaction.append("ask", body, tags=tags)
+                transaction._drafts += [(time.time(), "ask", *draft) for draft in drafts]
         return {"early": early, "late": single_saves(store, batch)}
 
 

@@ -97,6 +97,19 @@ def test_a_reading_ends_though_the_log_grows(log):
     assert log.head().count == 6
 
 
+def test_a_reader_overtaken_by_an_erasure_sees_all_of_that_step_or_none(log):
+    with log.transaction() as transaction:
+        for n in range(300):
+            transaction.append("note", n)
+    reading = log.entries()
+    next(reading)
+    with log.transaction() as transaction:
+        transaction.erase([0, 299])
+        transaction.append("note", "instead")
+    rest = [entry.data for entry in reading][298:]
+    assert rest in ([299], [None, {"erased": [0, 299], "reason": ""}, "instead"])
+
+
 def test_processes_lose_nothing(location):
     assert logs.crowd(location, writers=4, appends=40) == 160
 
@@ -237,5 +250,12 @@ def test_the_location_picks_the_backend(place, backend):
 )
 def test_a_bad_location_is_refused_without_its_password(place):
     with pytest.raises(ValueError) as caught:
+        open_log(place)
+    assert "hush" not in str(caught.value)
+
+
+@pytest.mark.parametrize("place", ["sqlite://log.db", "sqlite://data/log.db", "sqlite://me:hush@/log.db"])
+def test_a_sqlite_url_with_a_slash_too_few_is_refused(place):
+    with pytest.raises(ValueError, match="sqlite:///PATH") as caught:
         open_log(place)
     assert "hush" not in str(caught.value)

@@ -111,13 +111,16 @@ def _link(seq: int, time: float, kind: str, more: bool, prev: str, digest: str) 
 
 
 class Verifier:
-    """Judges entries given in stored order. It remembers nothing but problems and open erasures."""
+    """Judges entries given in stored order. It remembers nothing but problems and open erasures.
 
-    def __init__(self, head: Head | None, anchor: Head | None = None, start: int = 0) -> None:
+    With `start` it judges a reading from there on, which may have passed a body before that was erased.
+    """
+
+    def __init__(self, head: Head | None, anchor: Head | None = None, start: int | None = None) -> None:
         self.problems: list[Problem] = []
         self.count = 0
         self._marks = {name: mark for name, mark in (("head", head), ("anchor", anchor)) if mark}
-        self._start = self._next = start
+        self._whole, self._next = start is None, start or 0
         self._prev = None if start else ""
         self._ruined = 0  # entries since the last sound one, whose positions cannot be trusted
         self._erased: dict[int, str] = {}
@@ -142,7 +145,7 @@ class Verifier:
         """Judge the end of the log, and give all that was found."""
         end = self._next + self._ruined
         for name, mark in self._marks.items():
-            if end < mark.count and self._start < mark.count:
+            if end < mark.count:
                 self.report(end, "", f"the tail was cut: the {name} counts {mark.count} entries, not {end}")
         for seq, entry_id in self._erased.items():
             self.report(seq, entry_id, "the body was erased, but no erasure entry records that")
@@ -172,7 +175,7 @@ class Verifier:
             self._erased[entry.seq] = entry.id
         elif entry.kind == ERASURE:
             try:
-                kept = [s for s in entry.data["erased"] if s >= self._start and not self._erased.pop(s, "")]
+                kept = [s for s in entry.data["erased"] if not self._erased.pop(s, "") and self._whole]
             except (ValueError, TypeError, LookupError, RecursionError):
                 self.report(entry.seq, entry.id, "the erasure entry does not say what it erased")
                 return

@@ -26,7 +26,7 @@ class SQLiteLog(SQLLog):
     """A log in a SQLite file, with a write-ahead log so that readers never wait."""
 
     def __init__(self, location: str, *, create: bool = True) -> None:
-        path = (_parse(location).database or ":memory:") if "://" in location else location
+        path = _sqlite_path(location) if "://" in location else location
         if path == ":memory:":  # a real one would be private to each connection
             self._folder = TemporaryDirectory()
             path, create = os.path.join(self._folder.name, "log.db"), True
@@ -36,9 +36,8 @@ class SQLiteLog(SQLLog):
                 raise LogNotFound(f"there is no log at {location}")
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                sqlite3.connect(
-                    self.path
-                ).close()  # any other way to close the file would drop SQLite's locks
+                # Closing the file in any other way would drop this process's SQLite locks on it.
+                sqlite3.connect(self.path).close()
             except (OSError, sqlite3.Error) as error:
                 raise LogError(f"cannot create {location}: {error}; {CHECK_FOLDER}") from error
             with suppress(OSError):
@@ -121,6 +120,15 @@ class PostgresLog(SQLLog):
 
     def _scrub(self) -> None:
         """Old row versions, the server's own log and its backups are beyond a client's reach."""
+
+
+def _sqlite_path(location: str) -> str:
+    url = _parse(location)
+    if url.host or url.username or url.password:
+        raise ValueError(
+            "a SQLite URL has no host: write sqlite:///PATH, with three slashes, or just the path"
+        )
+    return url.database or ":memory:"
 
 
 def _connect_sqlite(path: Path) -> sqlite3.Connection:

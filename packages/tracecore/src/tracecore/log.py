@@ -296,7 +296,7 @@ class Log(ABC):
 
 def _chained(reading: Reading, start: int, tell: Callable[[Problem], object]) -> Iterator[Entry]:
     """The entries, each given only after any problem up to it was told."""
-    verifier = Verifier(reading.head, start=start)
+    verifier = Verifier(None, start=start)  # the backend has compared the end with the head
     for entry in reading.entries:
         verifier.add(entry)
         while verifier.problems:
@@ -317,8 +317,9 @@ def _judged(reading: Reading, verifier: Verifier, progress: Progress | None) -> 
         if progress and verifier.count % PROGRESS_STEP == 0:
             progress(verifier.count, total)
     verifier.finish()
+    known = {problem.seq for problem in verifier.problems}
     for problem in reading.problems:
-        if all(problem.seq != known.seq for known in verifier.problems):
+        if problem.seq not in known:
             verifier.report(*problem)
     if progress:
         progress(verifier.count, total)

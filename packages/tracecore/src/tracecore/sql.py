@@ -14,7 +14,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from .chain import EMPTY, ID_LENGTH, VERSION, Entry, Head, Problem, end_problem
+from .chain import EMPTY, ERASURE, ID_LENGTH, MAX_PROBLEMS, VERSION, Entry, Head, Problem, end_problem
 from .log import Filter, Log, LogError, LogNotFound, Reading, Writer
 
 PAGE = 256  # rows in memory at once
@@ -140,7 +140,23 @@ class SQLLog(Log):
             self._begin_snapshot(db)
             head, problems = _checked_head(db, _GET_HEAD)
             start, end = _span(db, wanted, head.count if head and not problems else FAR)
-        yield Reading(head, self._pages(wanted, reverse, start, end), problems)
+        if reverse or wanted.skips:
+            yield Reading(head, self._pages(wanted, reverse, start, end), problems)
+        else:
+            yield Reading(head, self._through_erasures(wanted, start, end), problems)
+
+    def _through_erasures(self, wanted: Filter, start: int, end: int) -> Iterator[Entry]:
+        """Read on past `end` if a body was erased between two pages, so that no step is seen in part."""
+        while start < end:
+            met_erased = False
+            for entry in self._pages(wanted, False, start, end):
+                met_erased |= entry.body is None
+                yield entry
+            if not met_erased:
+                return
+            erased_since = sa.exists().where(rows.c.kind == ERASURE, rows.c.seq >= end)
+            with self._connect("read") as db:
+                start, end = end, db.scalar(sa.select(heads.c["count"]).where(erased_since)) or end
 
     def _pages(self, wanted: Filter, reverse: bool, start: int, end: int) -> Iterator[Entry]:
         """No connection is held between pages, so a slow or abandoned reader is in nobody's way."""
@@ -171,24 +187,17 @@ class SQLLog(Log):
             yield Reading(head, self._with_index_checked(db, problems), problems)
 
     def _with_index_checked(self, db: sa.Connection, problems: list[Problem]) -> Iterator[Entry]:
-        """Every row, noting the first few whose tags the index lacks: queries would miss those."""
-        stream: dict[str, Any] = {"yield_per": PAGE}
-        with (
-            self._errors("read"),
-            db.execute(rows.select().order_by(rows.c.seq), execution_options=stream) as stored,
-            db.execute(
-                tags.select().order_by(tags.c.seq), execution_options={"yield_per": 8 * PAGE}
-            ) as index,
-        ):
+        """Every row, noting those whose tags the index lacks: queries would miss those."""
+        all_rows = rows.select().order_by(rows.c.seq).execution_options(yield_per=PAGE)
+        all_tags = tags.select().order_by(tags.c.seq).execution_options(yield_per=8 * PAGE)
+        with self._errors("read"), db.execute(all_rows) as stored, db.execute(all_tags) as index:
             groups = ((seq, {row[0] for row in group}) for seq, group in groupby(index, itemgetter(1)))
             seq, keys = next(groups, (None, set()))
             for entry in map(Entry._make, stored):
                 while isinstance(seq, int) and seq < entry.seq:
                     seq, keys = next(groups, (None, set()))
-                if (
-                    set(str(entry.tags).split()) != (keys if seq == entry.seq else set())
-                    and len(problems) < PAGE
-                ):
+                indexed = keys if seq == entry.seq else set()
+                if indexed != set(str(entry.tags).split()) and len(problems) < MAX_PROBLEMS:
                     problems.append(Problem(entry.seq, entry.id, f"its rows in {tags.name} were edited"))
                 yield entry
 

@@ -95,8 +95,6 @@ class TraceStorage:
             self._warn(problem)
         return Stored(entry, self.system, problems[0].reason if problems else None)
 
-    _find = find
-
     def get(self, id: str, system: Any = None) -> Response:
         """The decision with this id; `KeyError` if there is none."""
         return self.find(id).response(system)

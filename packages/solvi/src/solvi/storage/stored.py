@@ -100,5 +100,3 @@ class Stored:
                 f"the record {self.id} has format version {body['v']!r}; upgrade solvi to read it"
             )
         return body
-
-    _body = property(lambda self: self.body)
