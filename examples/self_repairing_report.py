@@ -8,7 +8,7 @@ from typing import Any
 
 from corollary import BeliefBase, rule
 
-FILING = """Third quarter, in dollars. Hardware revenue was $4.2 million and services revenue was $2.8 million.
+FILING = """Third quarter. Hardware revenue was $4.2 million and services revenue was $2.8 million.
 Cost of sales came to $3.1 million and operating expenses to $2.4 million. We employed 120 people."""
 RESTATED = FILING.replace("$4.2 million", "$3.6 million")
 

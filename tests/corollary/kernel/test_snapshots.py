@@ -87,6 +87,12 @@ def test_plain_values_keep_version_2_and_are_never_read_as_tags(tmp_path):
     assert loaded.to_dict() == kb.to_dict()
 
 
+def test_an_enum_member_as_a_key_is_its_text():
+    kb, key = BeliefBase(), enum.Enum("Key", {"TOTAL": "total"}, type=str).TOTAL
+    assert kb.assert_(key, 1).ref == "total@1"
+    assert BeliefBase.from_dict(json.loads(json.dumps(kb.to_dict()))).value(key) == 1
+
+
 def test_a_value_with_no_stored_form_leaves_the_file_alone(tmp_path):
     kb = sums()
     kb.save(path := tmp_path / "base.json")

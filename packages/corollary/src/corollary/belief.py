@@ -32,7 +32,7 @@ def check_key(key: str) -> str:
         raise InvalidKeyError(
             f"invalid belief key {key!r}: write some text without whitespace, '@' or braces"
         )
-    return key
+    return key if type(key) is str else str.__str__(key)  # an enum member would print as its name
 
 
 def parse_ref(text: str) -> tuple[str, int | None]:

@@ -85,7 +85,7 @@ def check_header(data: Any, format: str, newest: int) -> int:
         raise ValueError(f"not a {format} snapshot: its format is {found!r}")
     version = data.get("version")
     if type(version) is not int or version < 1:
-        raise ValueError(f"corrupt Corollary snapshot: its version is {version!r}")
+        raise ValueError(f"corrupt Corollary snapshot: its version must be an integer, not {version!r}")
     if version > newest:
         raise ValueError(
             f"this {format} snapshot has version {version}, newer than the {newest} "
@@ -119,8 +119,10 @@ def collector_paused() -> Iterator[None]:
 
 def parse_json(text: str | bytes) -> Any:
     """Parse a document. Bytes may be in any encoding that JSON allows, with or without a BOM."""
-    with reading():
+    try:
         return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"corrupt Corollary snapshot: not valid JSON: {error}") from error
 
 
 def read_json(path: PathLike) -> Any:

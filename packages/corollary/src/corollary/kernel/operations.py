@@ -57,7 +57,7 @@ class Operations(Queries):
         and loses half its worth each `half_life`. Sources with one `origin` do not corroborate
         each other.
         """
-        check_key(key)
+        key = check_key(key)
         source = Source.parse(source)
         if origin is not None:
             source = source.with_origin(typed(origin, str, "origin"))
@@ -102,7 +102,7 @@ class Operations(Queries):
         **kwargs: Any,
     ) -> Belief:
         """Assert what a document says. The quote must be in it and, with `check_value`, state the value."""
-        check_key(key)
+        key = check_key(key)
         with self._change:
             premises.check_citation(self._state, document, typed(quote, str, "quote"), value, check_value)
             source = Source.document(document, quote)
@@ -123,7 +123,7 @@ class Operations(Queries):
         metadata: Mapping[str, Any] | None = None,
     ) -> Belief:
         """Believe `rule(*values of inputs)` for as long as the inputs are `IN` and no `unless` key is."""
-        check_key(key)
+        key = check_key(key)
         state = self._state
         with self._change as now:
             if state.expiries:
@@ -159,7 +159,7 @@ class Operations(Queries):
         A `formula` over the antecedents must give the value. `inputs` are the keys to show a
         re-deriver later; they default to those of the antecedents.
         """
-        check_key(key)
+        key = check_key(key)
         certainty = 1.0 if confidence is None else check_fraction(confidence)
         with self._change as now:
             self._state.refresh(now)

@@ -45,7 +45,8 @@ class Queries:
     @property
     def trust(self) -> TrustPolicy:
         """The trust policy. Confidences follow it at once when it is changed or replaced."""
-        return self._state.trust
+        with self._lock:
+            return self._state.trust
 
     @trust.setter
     def trust(self, policy: TrustPolicy) -> None:
