@@ -125,9 +125,7 @@ def main(scratch):
 
     bare, yardstick = times["`python -c pass`"], times.get("peer `pre-edit`, empty log")
     print(f"One whole process with the sample rules, logging included; median of {ROUNDS}.\n")
-    print(
-        "| Process | Wall ms | CPU ms | × bare start (wall, CPU) | × peer (wall, CPU) |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Process | Wall ms | CPU ms | × bare (wall, CPU) | × peer (wall, CPU) |\n|---|--:|--:|--:|--:|")
     for name, (wall, cpu) in times.items():
         of_peer = f"{wall / yardstick[0]:.2f}, {cpu / yardstick[1]:.2f}" if yardstick else "no peer"
         print(f"| {name} | {wall:.0f} | {cpu:.0f} | {wall / bare[0]:.1f}, {cpu / bare[1]:.1f} | {of_peer} |")

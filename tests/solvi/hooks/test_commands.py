@@ -53,6 +53,9 @@ DENIED = [
     "uv --quiet run --with a -p 3.12 -- git push -f",
     "git push -f\necho 'unclosed",
     "git push -f\r\n",
+    r"echo $'\\'; git push -f; echo 'a'",
+    "sh <<EOF\necho \\$(a) 'b'\ngit \\\npush -f\nEOF",
+    "sh <<EOF\ngit \\\npush $REMOTE -f\nEOF",
 ]
 ALLOWED = [
     "",

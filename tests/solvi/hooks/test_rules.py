@@ -27,6 +27,7 @@ PATHS = RULE + 'paths = "**"\n'
         (RULE + "paths = []", ["r1", "paths"]),
         (RULE + 'paths = "!a"', ["r1", "paths"]),
         (RULE + 'paths = "src/ "', ["r1", "paths"]),
+        (RULE + "paths = 'src\\*.py'", ["r1", "backslash"]),
         (RULE, ["r1", "paths"]),
         ('[[rule]]\npaths = "a"', ["number 1", "id"]),
         ('[[rule]]\nid = 4\npaths = "a"', ["id"]),
@@ -84,6 +85,7 @@ def test_json_rules(repo):
         ("{src,lib/{x,y}}/*", ["src/a", "lib/y/a"], ["lib/a"]),
         ("app/[id].js", ["app/[id].js"], ["app/i.js"]),
         ("{{name}}/a+b", ["{{name}}/a+b"], ["name/a+b"]),
+        ("cafe\u0301/*", ["caf\xe9/a", "cafe\u0301/a"], ["cafe/a"]),
         ("./docs/", ["docs/a/b"], ["docs", "docsx/a"]),
     ],
 )

@@ -7,8 +7,8 @@ from solvi.storage import open_storage
 from tests.solvi.hooks.harness import KEY, LOG
 
 SKILLS = {
-    "db/SKILL.md": "---\nname: db-migration\ndescription: >-\n  Write a schema change\n  for the database.\n---\nPoem",
-    "notes.md": "\ufeff---\r\nname: \"release-notes\"\r\ndescription: 'Write the changelog: tags, fixes'\r\n---\r\n",
+    "db/SKILL.md": "---\nname: db-migration\ndescription: >-\n  Write a schema change\n  for databases.\n---",
+    "notes.md": '\ufeff---\r\nname: "release-notes"\r\ndescription: Write it: tags, fixes\r\n---\r\nPoem',
     "pdf/SKILL.md": "---\ndescription: Fill forms\nmeta:\n  name: poem\n---\n",
     "README.md": "No front matter, about a poem.",
 }

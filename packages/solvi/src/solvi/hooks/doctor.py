@@ -63,7 +63,8 @@ def examine(project: Project, agents: list[Agent] | None, *, own_rules: bool) ->
         except HookError as error:
             yield Note("problem", str(error))
         else:
-            yield Note("ok", f"{project.file(path)['path']}: {len(rules.all)} valid rules")
+            counted = f"{project.file(path)['path']}: {len(rules.all)} valid rules"
+            yield Note("ok" if rules.all else "problem", counted)
             yield from _idle_globs(project, rules)
 
 

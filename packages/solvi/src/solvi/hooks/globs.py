@@ -48,7 +48,7 @@ class Globs:
         self.excluded: list[str] = []
         for glob in globs:
             side = self.excluded if glob.startswith("!") else self.included
-            for choice in expand_braces(glob.removeprefix("!")):
+            for choice in expand_braces(_composed(glob).removeprefix("!")):
                 side += _normal_forms(choice)
 
     def covers(self, names: Iterable[Name], *, bare: bool = True) -> bool:
@@ -78,7 +78,17 @@ def _normal_forms(glob: str) -> list[str]:
 
 
 def _subject(glob: str, name: Name) -> str | None:
-    return name[1] if glob.startswith("/") or os.path.isabs(glob) else name[0]
+    path = name[1] if glob.startswith("/") or os.path.isabs(glob) else name[0]
+    return path and _composed(path)
+
+
+def _composed(text: str) -> str:
+    """One spelling for accents, which macOS may hand over as a letter and a mark."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)
 
 
 def _matches(glob: str, name: Name) -> bool:

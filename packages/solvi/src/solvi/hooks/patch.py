@@ -159,9 +159,19 @@ def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int 
         return start
     for first in [max(start, len(lines) - len(wanted)), start] if at_end else [start]:
         for form in _FORMS:
-            # One substring search, as comparing at every line is quadratic in a repetitive file.
-            haystack, needle = ("\n".join(["", *map(form, part), ""]) for part in (lines[first:], wanted))
-            found = haystack.find(needle)
-            if found >= 0:
-                return first + haystack.count("\n", 0, found)
+            if (found := _find(lines, wanted, first, form)) is not None:
+                return found
     return None
+
+
+def _find(lines: list[str], wanted: list[str], first: int, form: Callable[[str], str]) -> int | None:
+    """A substring search in a growing window: comparing at every line is quadratic in a repetitive file."""
+    needle = "\n".join(["", *map(form, wanted), ""])
+    window = len(wanted)
+    while True:
+        haystack = "\n".join(["", *map(form, lines[first : first + window]), ""])
+        if (found := haystack.find(needle)) >= 0:
+            return first + haystack.count("\n", 0, found)
+        if first + window >= len(lines):
+            return None
+        window *= 4

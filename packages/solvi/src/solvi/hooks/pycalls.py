@@ -112,8 +112,12 @@ def changed_calls(old: str, new: str, added: set[int], *, cell: bool) -> list[Ca
         except SyntaxError:
             # What the edit left alone stands in for an old file that did not parse.
             earlier = _Imports(ast.Module([part for part in tree.body if part.lineno not in added], []))
-    if (earlier.bound, earlier.starred) == (imports.bound, imports.starred):
-        tree.body = [statement for statement in tree.body if not added.isdisjoint(_lines(statement))]
+    if earlier.starred == imports.starred:
+        # Only statements with an added line, or with a name that is now bound otherwise, need a walk.
+        keys = earlier.bound.keys() | imports.bound.keys()
+        rebound = {key[1] for key in keys if earlier.bound.get(key) != imports.bound.get(key)}
+        wanted = added | {number for name in rebound for number, line in enumerate(lines, 1) if name in line}
+        tree.body = [statement for statement in tree.body if not wanted.isdisjoint(_lines(statement))]
     calls = []
     for node, scope in _walk(tree, expressions=True):
         if not isinstance(node, ast.Call):

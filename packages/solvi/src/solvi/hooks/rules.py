@@ -14,7 +14,7 @@ from .agents import ASK, DENY
 from .errors import HookError
 from .globs import Globs
 from .patterns import CallPattern, CommandPattern
-from .text import BOM
+from .text import with_lf
 
 T = TypeVar("T")
 
@@ -77,7 +77,7 @@ def load_rules(path: str) -> Rules:
     """Read a rules file. A `HookError` names the file, the rule and the key at fault."""
     try:
         with open(path, "rb") as file:
-            text = file.read().decode().lstrip(BOM)
+            text = with_lf(file.read().decode())
         return _read_document(_parse_json(text) if path.lower().endswith(".json") else parse_toml(text))
     except FileNotFoundError:
         raise HookError(f"the rules file {path} is missing; `solvi hook install` writes a sample") from None
@@ -171,6 +171,8 @@ def _list(table: dict[str, Any], key: str, read: Callable[[str], T]) -> list[T]:
 def _glob(glob: str) -> str:
     if glob != glob.strip():
         raise HookError(f"{glob!r} starts or ends with a space")
+    if "\\" in glob:
+        raise HookError(f"{glob!r} has a backslash; separate folders with /")
     return glob
 
 

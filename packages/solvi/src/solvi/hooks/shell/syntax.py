@@ -3,7 +3,7 @@ r"""Bash text to a syntax tree, by tree-sitter.
 Its grammar misreads some valid bash, often silently: two backtick substitutions in a row, a line that
 starts with a backslash, `<<EOF;`, `grep a$|b`. So each such spot is respelt in a form that bash reads the
 same and the grammar reads rightly. That goes from left to right, with the tree so far telling whether a
-spot is quoted. Here-documents and here-strings both become `<&TEXT`, which means nothing else in bash.
+spot is quoted. Here-documents and here-strings both become `<&TEXT`, which has no other use.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ _SUSPECT = re.compile(
     rb"|(?<![^\s;&|(])(?:0(?=[<>])|-(?= +\d)|(?:\[|==|=~|coproc|time(?: +-p)?)(?!\S)|for +\w+(?= +do\s))",
     re.DOTALL,
 )
+_INERT = ("raw_string", "ansi_c_string", "comment")
 _ONE_LINE = ("command", "declaration_command", "unset_command", "file_redirect", "redirected_statement")
 # These are compiled only when needed.
 _QUOTED = rb"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
@@ -58,12 +59,12 @@ def parse(text: str) -> Node:
         while spot := _SUSPECT.search(source, position):
             node = root.descendant_for_byte_range(spot.start(), spot.start() + 1) or root
             position = spot.end()
-            if node.type in ("raw_string", "ansi_c_string") or (node.type == "comment" and spot[0] != b"#"):
-                position = node.end_byte
-            elif (rest := _respelt(source, spot, node)) is not None:
+            if (rest := _respelt(source, spot, node)) is not None:
                 source = source[: spot.start()] + rest
                 root = _parser().parse(source).root_node
                 position, settled = spot.start(), False
+            elif node.type in _INERT:
+                position = node.end_byte
     return root
 
 
@@ -71,6 +72,8 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
     """The source from the spot onward with the spot respelt, or None if it is read rightly."""
     found, rest = spot[0], source[spot.end() :]
     parent = node.parent or node
+    if node.type in _INERT:
+        return _inert(source, node, parent) if node.start_byte == spot.start() else None
     quoted = "string" in (node.type, parent.type)
     if found == b"\\\n":
         # Between two words it is read rightly, and each respelling costs a parse.
@@ -83,10 +86,6 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
         return _dollar(found, rest, quoted) if misread else None
     if quoted:
         return None
-    if found == b"#":
-        # A comment within a command is in the way of the `;` below.
-        in_the_way = node.type == "comment" and parent.type in _ONE_LINE
-        return source[node.end_byte :] if in_the_way else None
     if found == b"\n" and node.type in _ONE_LINE and not source.endswith(b";", 0, spot.start()):
         # After `a=1 b=2`, or a pipeline of three, the next line can be taken for more arguments.
         return b";\n" + rest
@@ -94,6 +93,18 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
         return _here_document(rest, strip_tabs=found == b"<<-")
     token = _token(found, rest, node, parent)
     return None if token is None else token + rest
+
+
+def _inert(source: bytes, node: Node, parent: Node) -> bytes | None:
+    """The source from a comment or a quoted string onward, if even that is misread."""
+    text, rest = source[node.start_byte : node.end_byte], source[node.end_byte :]
+    if node.type == "comment":
+        return rest if parent.type in _ONE_LINE else None  # it is where the line's `;` has to go
+    if node.type == "ansi_c_string" and rb"\\'" in text:
+        # The grammar takes the end of `$'\\'` for an escaped quote.
+        string = re.match(rb"(?s)\$'(?:\\.|[^'\\])*'", text)
+        return string[0].replace(rb"\\", rb"\x5c") + text[string.end() :] + rest if string else None
+    return None
 
 
 def _token(found: bytes, rest: bytes, node: Node, parent: Node) -> bytes | None:
@@ -161,8 +172,18 @@ def _here_document(source: bytes, strip_tabs: bool) -> bytes | None:
     body = rest[: closing.start()]
     if strip_tabs:
         body = re.sub(rb"(?m)^\t+", b"", body)
-    text = _double_quoted(body) if delimiter == opening[1] else b"'" + body.replace(b"'", b"'\"'\"'") + b"'"
+    if delimiter != opening[1]:
+        text = _plain(body)
+    elif b"$(" in body or b"`" in body:
+        text = _double_quoted(body)
+    else:
+        text = _plain(re.sub(rb"\\(?:\n|([\\$]))", rb"\1", body))
     return HERE_TEXT.encode() + text + opening[2] + b"\n" + rest[closing.end() :].removeprefix(b"\n")
+
+
+def _plain(body: bytes) -> bytes:
+    """Text in which nothing runs, as a single token."""
+    return b"$'%b'" % body.replace(b"\\", rb"\x5c").replace(b"'", rb"\x27")
 
 
 def _double_quoted(body: bytes) -> bytes:
