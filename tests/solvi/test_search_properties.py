@@ -17,7 +17,7 @@ common = {
     "maximize": st.booleans(),
     "keep": st.integers(1, 3),
     "budget": st.sampled_from([10000, 10000, 1, 5, 9]),
-    "accept": st.sampled_from(["checks", "checks", "yes", "no", lambda res: res.values.get("f0") != 1]),
+    "accept": st.sampled_from(["checks", "checks", "yes", "no", lambda res: roll(res.values["x"]) % 3]),
 }
 
 

@@ -213,10 +213,8 @@ def _best_possible(problem: Problem, tally: Tally, left: list[Work]) -> Any:
 def _ask_winner(run: SearchRun, system: System, problem: Problem, store: bool) -> None:
     best, value = run.kept[0]
     facts = best if problem.into is None else {problem.into: best}
-    # A forced answer would skip the objective's fact, and the response must show it.
-    early_exit = False if isinstance(problem.objective, str) and problem.accept != CHECKS else None
     known = problem.digests if system.input_model is None else None
-    ask = system._begin({**problem.state, **facts}, run.question, early_exit, known)
+    ask = system._begin({**problem.state, **facts}, run.question, problem.early_exit, known)
     ask.run(system.workers)
     response = system._conclude(ask, store)
     why = refusal(response, run.question, problem.accept)

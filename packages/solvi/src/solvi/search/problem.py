@@ -123,6 +123,8 @@ class Problem:
         if not isinstance(self.audit, int) or self.audit < 0:
             raise ValueError(f"audit must be True or a number of extra asks, not {self.audit!r}")
         self.accept = read_accept(self.accept, self.strategist.answers[self.question])
+        if isinstance(self.objective, str) and self.accept != CHECKS:
+            self.early_exit = False  # a forced answer may be accepted, and must not skip the objective's fact
 
     def _name_candidates(self, space: Space, into: str | None, state: Any) -> None:
         if isinstance(space, Domains):
