@@ -79,7 +79,7 @@ ALLOWED = [
     "find . -name git -o -name push -f",
     '$HOME/bin/tool; "$(dirname a)"/tool',
     "bash -c 'echo $1' _ \"$x\"",
-    "grep a$|wc; echo == $% $a/$b.c; echo $((1<<2))",
+    "grep a$|wc; echo == $% $a/$b.c ==; echo $((1<<2))",
     "[ a \\> b ] && [[ a =~ ^b$ ]] || x=$(y) 2>/dev/null",
     "git show stash@{0} HEAD^{tree}; cat - 2>&1 <>f",
 ]

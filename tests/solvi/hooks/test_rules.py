@@ -42,6 +42,7 @@ PATHS = RULE + 'paths = "**"\n'
         (PATHS + 'question = " "', ["r1", "question"]),
         (PATHS + 'forbid_calls = "run(shell=1)"', ["r1", "forbid_calls"]),
         (PATHS + 'require_def = "up()"', ["r1", "require_def"]),
+        ("", ["empty"]),
         ("[[rule", ["line 1"]),
     ],
 )

@@ -78,6 +78,8 @@ def load_rules(path: str) -> Rules:
     try:
         with open(path, "rb") as file:
             text = with_lf(file.read().decode())
+        if not text.strip():
+            raise HookError("it is empty; to have no rules, write `rule = []`")
         return _read_document(_parse_json(text) if path.lower().endswith(".json") else parse_toml(text))
     except FileNotFoundError:
         raise HookError(f"the rules file {path} is missing; `solvi hook install` writes a sample") from None

@@ -19,7 +19,8 @@ HERE_TEXT = "<&"
 
 _SUSPECT = re.compile(
     rb"\\.|[\n`#]|\$(?:[A-Za-z_]\w*|[\d$])?|<<[<-]?|<>|[][{}](?=\s+[][{}\\])"
-    rb"|(?<![^\s;&|(])(?:0(?=[<>])|-(?= +\d)|(?:\[|==|=~|coproc|time(?: +-p)?)(?!\S)|for +\w+(?= +do\s))",
+    rb"|(?<![^\s;&|(])(?:0(?=[<>])|-(?= +\d)|for +\w+(?= +do\s)"
+    rb"|(?:\[|==|=~|coproc|time(?: +-p)?)(?![^\s;&|)]))",
     re.DOTALL,
 )
 _INERT = ("raw_string", "ansi_c_string", "comment")
