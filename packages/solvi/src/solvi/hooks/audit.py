@@ -66,9 +66,8 @@ def find(storage: TraceStorage, wanted: str | None) -> Stored:
     for stored in decisions(storage, reverse=True):
         if stored.id.startswith((wanted or "").lower()):
             return stored
-    raise HookError(
-        f"{storage.location} holds no decision on an edit or command{f' with id {wanted}' * bool(wanted)}"
-    )
+    which = f" with the id {wanted}" if wanted else ""
+    raise HookError(f"{storage.location} holds no decision on an edit or command{which}")
 
 
 def replay(stored: Stored, rules: Rules) -> Replayed:

@@ -74,7 +74,8 @@ class Project:
     @cached_property
     def _own_names(self) -> set[str]:
         # Relative names also find the copies in a linked worktree.
-        return {*_SETTINGS, relative_to(self.root, self.rules) or _SETTINGS[0]}
+        rules = relative_to(self.root, self.rules)
+        return {*_SETTINGS, rules} if rules else set(_SETTINGS)
 
     @cached_property
     def _real_root(self) -> str:

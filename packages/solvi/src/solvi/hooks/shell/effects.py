@@ -34,15 +34,21 @@ def read_command(tool: str, given: dict[str, Any], cwd: str, project: Project, r
         disk.written += map(project.file, target.paths(_resolve(start, folder)))
     for command in script.commands:
         disk.follow(command, _resolve(start, command.folder))
-    action: Action = {"command": text}
-    for key, files in (("written", disk.written), ("removed", disk.removed), ("named", disk.named)):
-        if files:
-            action[key] = list({file["path"]: file for file in files}.values())  # type: ignore[literal-required]
+    action: Action = {
+        "command": text,
+        "written": _unique(disk.written),
+        "removed": _unique(disk.removed),
+        "named": _unique(disk.named),
+    }
     if disk.changes:
         action.update({"changes": disk.changes, "instruction_check": True})
     if disk.fault:
         action["fault"] = disk.fault
     return action
+
+
+def _unique(files: list[File]) -> list[File]:
+    return list({file["path"]: file for file in files}.values())
 
 
 def _resolve(start: str, folder: Folder) -> str | None:

@@ -46,7 +46,8 @@ def wrapped(words: list[Word]) -> Iterator[tuple[list[Word], Word | None]]:
                 yield _find_action(rest), None
     if program not in _VALUED:
         return
-    given = Arguments(words[1:], _VALUED[program], attached="-i -l -e" * (program == "xargs"), ordered=True)
+    attached = "-i -l -e" if program == "xargs" else ""
+    given = Arguments(words[1:], _VALUED[program], attached=attached, ordered=True)
     inner = given.operands
     if program == "uv":
         if inner[:1] != ["run"]:
