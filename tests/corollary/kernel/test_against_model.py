@@ -73,8 +73,8 @@ class InMemory(RuleBasedStateMachine):
     def seed(self):
         self.kb.add_document("d", next(iter(TEXTS)))
         self.model.documents["d"] = next(iter(TEXTS))
-        self.assertTrue("a", 1, "tool:x", None, None, None, False)
-        self.assertTrue("b", 2, "tool:y", None, 3, None, False)
+        self.state_premise("a", 1, "tool:x", None, None, None, False)
+        self.state_premise("b", 2, "tool:y", None, 3, None, False)
         self.derive("c", "sum", [0, 1], ())
         self.derive("d", "one", [2], ("e",))
 
@@ -87,7 +87,7 @@ class InMemory(RuleBasedStateMachine):
         half_life=st.sampled_from([None, None, 2]),
         supersede=st.booleans(),
     )
-    def assert_(self, key, value, source, origin, ttl, half_life, supersede):
+    def state_premise(self, key, value, source, origin, ttl, half_life, supersede):
         times = {"ttl": None if ttl is None else seconds(ttl), "half_life": half_life and seconds(half_life)}
         self.both(
             lambda: (
@@ -98,7 +98,7 @@ class InMemory(RuleBasedStateMachine):
 
     @rule(key=keys, value=values)
     def correct_and_propagate(self, key, value):
-        self.assertTrue(key, value, "human:z", None, None, None, True)
+        self.state_premise(key, value, "human:z", None, None, None, True)
         self.propagate()
 
     @rule(key=keys, value=values)

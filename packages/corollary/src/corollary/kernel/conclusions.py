@@ -133,15 +133,15 @@ def _refuse_circular_defeat(
     if not graph.derived_defeater and name not in graph.gates:
         return
     gate = graph.gates.get(name)
-    queue = [(link.node, False) for link in node.users] if node else []
-    queue += [(link.node, True) for link in gate.users] if gate else []
+    queue = [(link.node, False) for link in node.all_users()] if node else []
+    queue += [(link.node, True) for link in gate.all_users()] if gate else []
     seen, needed = set(queue), set(ants)
     for reached, defeating in queue:
         if reached.name in unless or (defeating and reached in needed):
             raise CircularDefeatError(f"{name!r} would depend on its own absence, through {reached.ref}")
         gate = graph.gates.get(reached.name)
-        following = [(link.node, defeating) for link in reached.users]
-        following += [(link.node, True) for link in gate.users] if gate else []
+        following = [(link.node, defeating) for link in reached.all_users()]
+        following += [(link.node, True) for link in gate.all_users()] if gate else []
         for item in following:
             if item not in seen:
                 seen.add(item)

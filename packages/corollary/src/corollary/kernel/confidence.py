@@ -1,7 +1,7 @@
 """Effective confidence, worked out on demand and remembered until something it read changes.
 
-Invariant: if a node has a `worth`, so has each antecedent of its valid links. Forgetting therefore
-stops at the first node that has none, and never costs more than working the figures out did.
+Invariant: a node that has a `worth` is among the `readers` of each antecedent it used, and those have
+one too. So forgetting visits only figures that were worked out, and never costs more than they did.
 """
 
 from __future__ import annotations
@@ -20,13 +20,13 @@ from .graph import Graph, Link, Node
 
 def forget(node: Node) -> None:
     """Drop the remembered confidence of a node and of all that rests on it."""
-    node.worth = None
     stack = [node]
     while stack:
-        for link in stack.pop().watchers:
-            if link.node.worth is not None:
-                link.node.worth = None
-                stack.append(link.node)
+        node = stack.pop()
+        node.worth = None
+        if node.readers:
+            stack += node.readers
+            node.readers = None
 
 
 class Confidences:
@@ -142,6 +142,9 @@ class Confidences:
             else:
                 weakest: Any = 1.0
                 for ant in link.ants:
+                    if ant.readers is None:
+                        ant.readers = {}
+                    ant.readers[node] = None
                     if ant.worth < weakest:
                         weakest = ant.worth
                 worth = record.confidence

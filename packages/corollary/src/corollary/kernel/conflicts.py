@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -10,9 +10,11 @@ from ..belief import Belief, format_value, values_equal
 from ..conflict import Conflict, ConflictKind, Resolution
 from ..proof import Proof
 from ..records import typed
+from ..support import walk
 from .events import Resolve, Withdraw
 from .graph import Key, Node, by_seq
 from .outcomes import accountable, learn
+from .reader import Reader
 from .state import State
 
 Sides = Belief | str | Iterable[Belief | str]
@@ -25,11 +27,14 @@ def conflicted_keys(state: State) -> list[Key]:
     return sorted(filter(Key.conflicted, labels.contested), key=by_seq)
 
 
-def open_conflicts(state: State, prove: Callable[[str], Proof]) -> list[Conflict]:
+def open_conflicts(state: State, reader: Reader) -> list[Conflict]:
     """The value conflicts, then the violated constraints."""
 
     def conflict(kind: ConflictKind, subject: str, nodes: Sequence[Node], description: str) -> Conflict:
-        beliefs, proofs = tuple(node.belief for node in nodes), tuple(prove(node.ref) for node in nodes)
+        beliefs = tuple([node.belief for node in nodes])
+        proofs = tuple(
+            [Proof((n.ref,), tuple(walk([n.ref], reader.step).values()), reader.now) for n in nodes]
+        )
         return Conflict(f"{kind}:{subject}", kind, subject, beliefs, description, proofs)
 
     found = []

@@ -66,4 +66,4 @@ def _emptied(record: Justification) -> Justification:
 
 
 def _bare(source: Source) -> Source:
-    return Source(source.kind, source.name)
+    return Source(source.kind, source.name) if source.detail else source

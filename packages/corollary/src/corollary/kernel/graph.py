@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import count
 from operator import attrgetter
 from typing import Any
 
@@ -14,20 +15,23 @@ from ..justification import Justification
 
 by_seq = attrgetter("seq")
 ERASED = "erased"
-WIDE = 8  # a link that needs more cells than this has them sorted
 
 
 class Cell:
-    """Something a link needs. `labeling` keeps `live`, `stamp` and `watchers`."""
+    """Something a link needs. `labeling` keeps `live` and `stamp`, and parks links."""
 
-    __slots__ = ("live", "name", "seq", "stamp", "users", "watchers")
+    __slots__ = ("live", "name", "parked", "seq", "stamp", "users")
 
     name: str  # of its key
     live: bool
     seq: int  # order of creation
     stamp: int  # when it last came in
-    users: list[Link]  # every link that needs it
-    watchers: dict[Link, None]  # while live, the valid links that need it; else the links it blocks
+    users: list[Link]  # the links that need it and hear of its changes, as often as they name it
+    parked: dict[Link, None] | None  # those that need it too, but are waiting for something else
+
+    def all_users(self) -> list[Link]:
+        """Every link that needs it."""
+        return [*self.users, *self.parked] if self.parked else self.users
 
 
 class Gate(Cell):
@@ -37,13 +41,24 @@ class Gate(Cell):
 
     def __init__(self, name: str, seq: int, live: bool) -> None:
         self.name, self.seq, self.live, self.stamp = name, seq, live, 0
-        self.users, self.watchers = [], {}
+        self.users, self.parked = [], None
 
 
 class Node(Cell):
     """One revision. It is live when it is `IN`."""
 
-    __slots__ = ("belief", "key", "links", "reason", "recipes", "ref", "retracted", "valid", "worth")
+    __slots__ = (
+        "belief",
+        "key",
+        "links",
+        "readers",
+        "reason",
+        "recipes",
+        "ref",
+        "retracted",
+        "valid",
+        "worth",
+    )
 
     belief: Belief
     ref: str
@@ -53,6 +68,7 @@ class Node(Cell):
     retracted: str | None  # the reason, which may be empty
     reason: str  # for its last change of label
     worth: float | None  # cached by `confidence`
+    readers: dict[Node, None] | None  # the nodes whose `worth` was worked out from this one's
     recipes: tuple[int, dict[Any, Link]] | None  # cached by `rederive`
 
     @property
@@ -64,17 +80,46 @@ class Node(Cell):
 class Link:
     """One justification. It is valid when it is unexpired and everything it `needs` is live."""
 
-    __slots__ = ("action", "ants", "blocker", "late", "needs", "node", "off", "record", "seq")
+    __slots__ = (
+        "action",
+        "ants",
+        "late",
+        "missing",
+        "needs",
+        "node",
+        "off",
+        "parked_at",
+        "record",
+        "seq",
+        "since",
+    )
 
     record: Justification
     node: Node
     ants: tuple[Node, ...]  # as the record lists them
-    needs: tuple[Cell, ...]  # the antecedents, each once, and the gates of `unless`
+    needs: tuple[Cell, ...]  # the antecedents and the gates of `unless`
     seq: int
     action: str  # what the history calls its arrival
     late: bool  # it may need something newer than its node, so that creation order is not causal order
     off: bool  # expired, or not in the graph
-    blocker: Cell | None  # the one cell it waits for
+    missing: int  # how many of the needs that it hears from are out, plus one if it is off
+    parked_at: list[Cell] | None  # the needs that it does not hear from
+    since: int  # the settling in which it last became invalid
+
+    def listen(self, cells: Iterable[Cell]) -> None:
+        """Hear from these needs from now on, and count those that are out."""
+        for cell in cells:
+            cell.users.append(self)
+            if not cell.live:
+                self.missing += 1
+
+    def unpark(self) -> None:
+        """Hear from all its needs again."""
+        cells, self.parked_at = self.parked_at or [], None
+        for cell in cells:
+            if cell.parked:
+                cell.parked.pop(self, None)
+        self.listen(cells)
 
 
 class Key:
@@ -128,7 +173,7 @@ class Graph:
         self.by_source: defaultdict[str, list[Link]] = defaultdict(list)
         self.issued = 0  # the highest N of any id `jN`
         self.derived_defeater = False  # whether an `unless` key ever had a justification that needs anything
-        self._seq = 0
+        self.tick = count(1).__next__  # gives every `seq` and `stamp`
 
     def find(self, name: str) -> Node:
         """The revision that a key or ref means."""
@@ -162,7 +207,7 @@ class Graph:
     def add_node(self, belief: Belief, ref: str) -> Node:
         """Add the next revision of a key."""
         node = self.nodes[ref] = Node()
-        node.seq = self._seq = self._seq + 1
+        node.seq = self.tick()
         node.name = name = belief.key
         if name in self.keys:
             key = self.keys[name]
@@ -173,8 +218,8 @@ class Graph:
             key.revisions, key.live = [node], []
         node.belief, node.ref, node.key = belief, ref, key
         node.links, node.valid, node.users = [], [], []
-        node.live, node.stamp, node.watchers = False, 0, {}
-        node.retracted = node.worth = node.recipes = None
+        node.live, node.stamp = False, 0
+        node.retracted = node.parked = node.worth = node.readers = node.recipes = None
         node.reason = ""
         return node
 
@@ -189,54 +234,50 @@ class Graph:
         """Add a justification, switched off."""
         link = Link()
         link.record, link.node, link.action = record, node, action
-        link.seq = self._seq = self._seq + 1
-        link.late, link.off, link.blocker = False, True, None
+        link.seq = self.tick()
+        link.late, link.off, link.missing = False, True, 1
+        link.parked_at, link.since = None, 0
         ants = []
         for ref in record.antecedents:
             ants.append(ant := self.nodes[ref])
-            if ant.users and ant.users[-1] is link:
-                continue
-            ant.users.append(link)
             if ant.seq > node.seq:
                 link.late = True
         link.ants = tuple(ants)
         link.needs = link.ants
-        if len(ants) > WIDE or record.unless or len({*ants}) < len(ants):
-            self._refine_needs(link)
+        if record.unless:
+            link.needs += tuple(map(self.gate, record.unless))
+            link.late = True
+        link.listen(link.needs)
         if node.name in self.gates and link.needs:
             self.derived_defeater = True
         node.links.append(link)
         self.by_source[record.source.id].append(link)
         return link
 
-    def _refine_needs(self, link: Link) -> None:
-        gates = [self.gate(name) for name in dict.fromkeys(link.record.unless)]
-        for gate in gates:
-            gate.users.append(link)
-            link.late = True
-        # A link waits for the first need that is out. The newest mostly returns last, so it is woken once.
-        link.needs = (*sorted({*link.ants}, key=by_seq, reverse=True), *gates)
-
     def remove_link(self, link: Link) -> None:
-        """Take a justification out of the graph."""
-        link.node.recipes = None
-        for links in self._lists(link):
+        """Take a justification that is off out of the graph."""
+        link.unpark()
+        for cell in link.needs:
+            if cell.users[-1] is link:
+                cell.users.pop()
+            else:
+                cell.users.remove(link)
+        for links in (link.node.links, self.by_source[link.record.source.id]):
             del links[bisect_left(links, link.seq, key=by_seq)]
+        link.node.recipes = None
 
     def put_back(self, link: Link) -> None:
         """Undo `remove_link`."""
-        link.node.recipes = None
-        for links in self._lists(link):
+        link.missing = 1
+        link.listen(link.needs)
+        for links in (link.node.links, self.by_source[link.record.source.id]):
             insort(links, link, key=by_seq)
-
-    def _lists(self, link: Link) -> list[list[Link]]:
-        """The lists that hold a link. Each is in order of creation."""
-        return [link.node.links, self.by_source[link.record.source.id], *(cell.users for cell in link.needs)]
+        link.node.recipes = None
 
     def consumers(self, node: Node, *, unless: bool = True) -> list[Node]:
         """The revisions with a justification that names this one, or has its key in `unless`."""
         gate = self.gates.get(node.name) if unless else None
-        return [link.node for link in (node.users + gate.users if gate else node.users)]
+        return [link.node for link in (node.all_users() + gate.all_users() if gate else node.all_users())]
 
     def downstream(self, nodes: Iterable[Node], *, unless: bool = True) -> dict[Node, None]:
         """These revisions and all that depend on them, at any distance."""

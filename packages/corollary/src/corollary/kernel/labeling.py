@@ -2,9 +2,9 @@
 
 Two invariants hold between calls of `settle`:
 
-- A link that is not off is in the `watchers` of all it needs if it is valid, and otherwise only in
-  those of its `blocker`. So a change never visits links that something else keeps invalid, however
-  many outdated revisions there are.
+- A link is valid exactly when it has nothing `missing`. One that an earlier change left invalid is
+  parked at each further need that goes out, and hears from none of those until it would be valid
+  again. So outdated revisions cost a change nothing, however many there are.
 - A live node has a valid link whose antecedents all have lower stamps. So no loop holds itself up.
 """
 
@@ -12,7 +12,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
 from typing import Any
 
 from .confidence import forget
@@ -25,7 +24,9 @@ class Labels:
 
     def __init__(self, graph: Graph) -> None:
         self._gates = graph.gates
-        self._next_stamp = count(1).__next__
+        self._next_stamp = graph.tick
+        self._settling = 0
+        self._woken: list[Link] = []  # parked links that all they hear from has come back to
         self._late = False  # whether this settling has met a link with a cause newer than its node
         self.live_count = 0
         # Each holds at least the keys it names. Whoever reads one drops those that no longer belong.
@@ -35,33 +36,31 @@ class Labels:
     def switch_on(self, link: Link) -> None:
         """Let a link count. Its node must be settled afterwards."""
         link.off = False
-        for cell in link.needs:
-            if not cell.live:
-                link.blocker = cell
-                cell.watchers[link] = None
-                return
-        link.blocker = None
-        for cell in link.needs:
-            cell.watchers[link] = None
-        link.node.valid.append(link)
-        if link.node.worth is not None:
-            forget(link.node)
+        link.missing -= 1
+        if not link.missing:
+            self._confirm(link)
 
     def switch_off(self, link: Link) -> None:
         """Stop a link from counting. Its node must be settled afterwards."""
         link.off = True
-        if link.blocker is not None:
-            del link.blocker.watchers[link]
-            return
-        for cell in link.needs:
-            del cell.watchers[link]
-        link.node.valid.remove(link)
-        forget(link.node)
+        link.missing += 1
+        if link.missing == 1:
+            link.node.valid.remove(link)
+            forget(link.node)
+
+    def _confirm(self, link: Link) -> None:
+        """Make a link with nothing missing valid, unless a need at which it is parked is out."""
+        if link.parked_at:
+            link.unpark()
+        if not link.missing:
+            link.node.valid.append(link)
+            if link.node.worth is not None:
+                forget(link.node)
 
     def admit(self, node: Node) -> None:
         """Bring in a new node that has a valid link. Unless its key has a gate, nothing else can follow."""
         node.live = True
-        node.stamp = self._next_stamp()
+        node.stamp = node.seq
         self.live_count += 1
         if node.key.live:
             self.contested[node.key] = None
@@ -73,13 +72,14 @@ class Labels:
         Returns the nodes whose label is now different: causes before effects, else in order of creation.
         """
         self._late = False
+        self._settling += 1
         falling = []
         for node in seeds:
             if node.live and (node.retracted is not None or not _grounded(node)):
                 node.live = False
                 falling.append(node)
         flips = self._fall(falling) if falling else []
-        risen = self._rise(self._raise([*seeds, *flips]))
+        risen = self._rise(self._raise(seeds) + self._raise(flips))
         mixed = bool(flips and risen)
         flips += risen
         gates = self._settle_gates(flips) if self._gates else ()
@@ -90,7 +90,7 @@ class Labels:
         if mixed or gates:
             changed = [node for node, times in Counter(flips).items() if times % 2]
         if len(changed) > 1 and self._late:
-            return _causal_order(changed, seeds, [*flips, *gates])
+            return _causal_order(changed, seeds, [*flips, *gates], self._settling)
         return sorted(changed, key=by_seq)
 
     def _settle_gates(self, flips: list[Node]) -> list[Gate]:
@@ -122,16 +122,20 @@ class Labels:
 
     def _fall(self, cells: list[Any]) -> list[Node]:
         """Take out all that rested on `cells`, which are marked already. Returns the nodes now out."""
-        fallen = self.fallen
+        fallen, settling = self.fallen, self._settling
         for cell in cells:
             if type(cell) is Node:
                 cell.key.live.remove(cell)
                 fallen[cell.key] = None
-            for link in cell.watchers:
-                link.blocker = cell
-                for other in link.needs:
-                    if other is not cell:
-                        del other.watchers[link]
+            outdated = False
+            for link in cell.users:
+                if link.missing:
+                    if link.since == settling:
+                        link.missing += 1
+                    else:
+                        outdated = True
+                    continue
+                link.missing, link.since = 1, settling
                 if link.late:
                     self._late = True
                 node = link.node
@@ -141,12 +145,25 @@ class Labels:
                 if node.live and not (node.valid and _grounded(node)):
                     node.live = False
                     cells.append(node)
+            if outdated:
+                _park(cell, settling)
         nodes = _without_gate(cells)
         self.live_count -= len(nodes)
         return nodes
 
     def _rise(self, cells: list[Any]) -> list[Node]:
         """Bring in all that waited for `cells`, which are marked already. Returns the nodes now in."""
+        nodes = self._spread(cells)
+        # Links are unparked only between waves, when every marked cell has told its users.
+        while self._woken:
+            links, self._woken = self._woken, []
+            for link in links:
+                self._confirm(link)
+            self._late = self._late or any(link.late for link in links)
+            nodes += self._spread(self._raise([link.node for link in links]))
+        return nodes
+
+    def _spread(self, cells: list[Any]) -> list[Node]:
         next_stamp = self._next_stamp
         for cell in cells:
             if type(cell) is Node:
@@ -154,33 +171,39 @@ class Labels:
                 if live:
                     self.contested[cell.key] = None
                 live.append(cell)
-            watchers = cell.watchers
-            for link in [*watchers]:
-                if link.blocker is not cell:
+            for link in cell.users:
+                link.missing -= 1
+                if link.missing:
                     continue
-                for other in link.needs:
-                    if not other.live:
-                        link.blocker = other
-                        other.watchers[link] = watchers.pop(link)
-                        break
-                else:
-                    link.blocker = None
-                    for other in link.needs:
-                        if other is not cell:
-                            other.watchers[link] = None
-                    if link.late:
-                        self._late = True
-                    node = link.node
-                    node.valid.append(link)
-                    if node.worth is not None:
-                        forget(node)
-                    if not node.live and node.retracted is None:
-                        node.live = True
-                        node.stamp = next_stamp()
-                        cells.append(node)
+                if link.parked_at:
+                    self._woken.append(link)
+                    continue
+                if link.late:
+                    self._late = True
+                node = link.node
+                node.valid.append(link)
+                if node.worth is not None:
+                    forget(node)
+                if not node.live and node.retracted is None:
+                    node.live = True
+                    node.stamp = next_stamp()
+                    cells.append(node)
         nodes = _without_gate(cells)
         self.live_count += len(nodes)
         return nodes
+
+
+def _park(cell: Cell, settling: int) -> None:
+    """Stop telling the links that were invalid before this settling about a cell that just went out."""
+    users, parked = cell.users, cell.parked or {}
+    cell.users, cell.parked = [], parked
+    for link in users:
+        if link.since == settling:
+            cell.users.append(link)
+        else:
+            parked[link] = None
+            link.parked_at = link.parked_at or []
+            link.parked_at.append(cell)
 
 
 def _without_gate(cells: list[Any]) -> list[Node]:
@@ -193,7 +216,9 @@ def _grounded(node: Node) -> bool:
     return any(all(ant.stamp < node.stamp for ant in link.ants) for link in node.valid)
 
 
-def _causal_order(changed: list[Node], seeds: Sequence[Node], flipped: list[Cell]) -> list[Node]:
+def _causal_order(
+    changed: list[Node], seeds: Sequence[Node], flipped: list[Cell], settling: int
+) -> list[Node]:
     """`changed`, which is in the order that they flipped, with causes first and otherwise oldest first."""
     by_key: dict[str, list[Node]] = {}
     for node in changed:
@@ -201,7 +226,8 @@ def _causal_order(changed: list[Node], seeds: Sequence[Node], flipped: list[Cell
     causes: dict[Any, list[Any]] = {node: [] for node in changed}
     for node in seeds:
         causes.pop(node, None)
-    for link in dict.fromkeys(link for cell in flipped for link in cell.watchers):
-        for cell in link.needs if link.node in causes else ():
-            causes[link.node] += by_key.get(cell.name, ()) if isinstance(cell, Gate) else (cell,)
+    for link in dict.fromkeys(link for cell in flipped for link in cell.users):
+        if link.node in causes and (not link.missing or link.since == settling):
+            for cell in link.needs:
+                causes[link.node] += by_key.get(cell.name, ()) if isinstance(cell, Gate) else (cell,)
     return causes_first(sorted(changed, key=by_seq), causes, changed)

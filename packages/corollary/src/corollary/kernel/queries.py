@@ -223,8 +223,8 @@ class Queries:
 
     def conflicts(self) -> list[Conflict]:
         """The open conflicts: keys with different values `IN`, then constraints that do not hold."""
-        with self._lock:
-            return open_conflicts(self._state, self.proof)
+        with self._reader as reader:
+            return open_conflicts(self._state, reader)
 
     def conflicted_keys(self) -> set[str]:
         """The keys that are in a value conflict."""

@@ -23,7 +23,8 @@ class Reader:
     def __enter__(self) -> Reader:
         self._lock.acquire()
         try:
-            self._state.weigh(self._state.clock())
+            self.now = self._state.clock()
+            self._state.weigh(self.now)
         except BaseException:
             self._lock.release()
             raise

@@ -19,7 +19,7 @@ class Supports:
         if len(node.valid) == 1:
             return node.valid[0]
         newest = max(node.valid, key=by_seq)
-        if not newest.ants or not node.watchers:
+        if not newest.ants or not node.users:
             return newest
         if node not in self.chosen:
             for component in components([node], self._open_antecedents):

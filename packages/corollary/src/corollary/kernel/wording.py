@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 
 from ..belief import Belief, format_value
 from ..changes import Event, new_event
 from ..printable import printable
 from .graph import Gate, Link, Node
+
+# Very many revisions have the same few reasons, and can share the text.
+_derived_via = lru_cache(256)("derived via rule:{}".format)
 
 
 def why_out(node: Node) -> str:
@@ -30,7 +34,7 @@ def why_out(node: Node) -> str:
 
 def defeated(link: Link) -> str:
     """Names the `unless` keys of a link that are believed; empty if none is."""
-    names = [cell.name for cell in link.needs if isinstance(cell, Gate) and not cell.live]
+    names = dict.fromkeys(cell.name for cell in link.needs if isinstance(cell, Gate) and not cell.live)
     return f"defeated by: {', '.join(names)}" if names else ""
 
 
@@ -41,7 +45,7 @@ def why_in(link: Link) -> str:
         is_new = link is link.node.links[0]
         return f"re-derived: {format_value(link.node.belief.value)}" if is_new else "re-derived, unchanged"
     if record.rule:
-        return "derived via " + record.source._text
+        return _derived_via(record.rule)
     if record.kind == "model":
         return "derived by " + record.source._text
     return ("renewed by " if link.action == "renew" else "asserted by ") + record.source._text
