@@ -13,6 +13,7 @@ import time
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).parents[2]
 FILES = {"JSON lines": "log.jsonl", "SQLite": "log.db"}
@@ -61,7 +62,7 @@ def timed(action):
 
 def single_saves(store, batch):
     """The median wall time of a save."""
-    return sorted(timed(lambda r=response: store.save(r))[0] for response in batch)[len(batch) // 2]
+    return median(timed(lambda r=response: store.save(r))[0] for response in batch)
 
 
 def speed_worker(path):
@@ -83,19 +84,21 @@ def speed_worker(path):
 
 
 def fill_worker(path):
-    """Fill a log with a million decisions, timing single saves at both ends."""
+    """Fill a log with a million decisions, then time saves to it in turn with saves to a new log."""
     from solvi.storage import open_storage
     from solvi.storage.query import decision_tags
 
     with open_storage(path) as store:
         batch = responses(five_steps(), 200)
-        early = single_saves(store, batch)
+        store.save_many(batch)
         # Real bodies, encoded once: encoding is timed beside the peer, and here would only add minutes.
         drafts = [(decision_tags(entry.data), entry.body) for entry in store.log.entries()]
         for _ in range((MILLION - 400) // 200):
             with store.log.transaction() as transaction:
                 transaction._drafts += [(time.time(), "ask", *draft) for draft in drafts]
-        return {"early": early, "late": single_saves(store, batch)}
+        with open_storage(Path(path).with_stem("new")) as new:
+            turns = [(single_saves(store, [one]), single_saves(new, [one])) for one in batch]
+    return median(full / empty for full, empty in turns)
 
 
 def read_worker(path, replays):
@@ -151,8 +154,8 @@ def million():
         with tempfile.TemporaryDirectory() as folder:
             saves, reads = run(fill_worker, f"{folder}/{name}"), run(read_worker, f"{folder}/{name}", replays)
         rates = f"{MILLION / reads['verify']:,.0f}", f"{replays / reads['replay']:,.0f}"
-        rows.append([backend, f"{saves['late'] / saves['early']:.2f}×", *rates, reads["peak"] // 1024])
-    header = ["Backend", "Last saves / first", "Verified a CPU second", "Replayed a CPU second", "Peak MB"]
+        rows.append([backend, f"{saves:.2f}×", *rates, reads["peak"] // 1024])
+    header = ["Backend", "Save / on a new log", "Verified a CPU second", "Replayed a CPU second", "Peak MB"]
     table(
         f"A million decisions: all verified, the last {replays:,} replayed (set REPLAYS for more)",
         header,
