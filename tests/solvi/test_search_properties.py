@@ -99,7 +99,7 @@ def test_a_full_audit_catches_each_broken_promise_that_matters(forest, maximize,
     system, bound = forest.system(sound=sound), forest.true_bound(maximize)
     if not sound or data.draw(st.booleans()):
         bound = data.draw(st.sampled_from([bound, lambda node: roll(node, 2) % 6]))
-    key = data.draw(st.sampled_from([None, len, lambda node: (len(node), sum(node))]))
+    key = data.draw(st.sampled_from([None, len, sum, lambda node: (len(node), sum(node))]))
     options = {"objective": forest.value, "maximize": maximize, "keep": 1 if key else keep}
     run = search(
         system,

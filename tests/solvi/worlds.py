@@ -64,6 +64,7 @@ def systems(draw, given):
             returns = draw(st.sampled_from([int, int | None]))
             cat.fn(**options)(make(f"f{number}", [0, 1, 2, 3], ODD_VALUES, returns))
             facts.append(f"f{number}")
+    cat.rule("other")(lambda: True)
     cat.rule("q")(make("rule", ["yes", "yes", "no"], ODD_ANSWERS, str | bool | None))
     requires = ["f0", *draw(st.lists(st.sampled_from(list(cat.parts)), unique=True))]
     least = draw(st.sampled_from([None, 0.7]))

@@ -126,7 +126,7 @@ def test_digests_tell_types_apart():
 def test_digests_ignore_order_but_storage_keeps_it():
     assert digest({"a": {2: 0, 1: 0}, "b": 0}) == digest({"b": 0, "a": {1: 0, 2: 0}})
     assert list(loads(dumps({2: 0, 1: 0}))) == [2, 1]
-    assert digest(defaultdict(list, a=[1])) == digest({"a": [1]})
+    assert loads(dumps(defaultdict(list, a=[1])))["b"] == []
 
 
 def test_the_stored_form_is_frozen():

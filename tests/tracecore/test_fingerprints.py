@@ -85,7 +85,7 @@ def test_layout_and_unread_constants_do_not(load, old, new):
 def test_it_is_the_same_on_every_python_and_after_use(load):
     check = load(SOURCE)["check"]
     check(1)
-    assert fingerprint(check) == "84a7399eee71c15511a2f527df168d5289915da876641533dba28791022e5f81"
+    assert fingerprint(check) == "43d94c1530a87f4c39ee8235ba072048ecd53495b0c312d449c2e921dbb7f945"
 
 
 def test_a_file_edited_after_import_is_not_believed(tmp_path):
@@ -110,3 +110,50 @@ def test_a_declared_fingerprint_stands_for_the_code():
 
     one.__fingerprint__ = two.__fingerprint__ = "v1"
     assert fingerprint(one) == fingerprint(two)
+
+
+OBJECTS = """
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Annotated
+from collections import defaultdict
+from pydantic import BaseModel, Field
+
+class Order(BaseModel):
+    count: Annotated[int, Field(gt=0)] = 1
+
+OPTIONS = SimpleNamespace(fee=2, steps=[{"up": lambda x: x + 1}])
+BUSY = defaultdict(list, east=[9])
+
+class Planner:
+    _MARGIN = 3
+    def __init__(self, prices):
+        self.prices, self.calls, self.seen = prices, 0, []
+    @cached_property
+    def top(self):
+        return max(self.prices)
+    def cost(self, x):
+        self.calls += 1
+        self.seen.append(x)
+        return self.top + self._MARGIN + OPTIONS.fee + Order().count + len(BUSY["west"])
+
+cost = Planner([4, 5]).cost
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *[("[4, 5]", "[4, 6]"), ("fee=2", "fee=1"), ("x + 1", "x + 2"), ("_MARGIN = 3", "_MARGIN = 4")],
+        *[("max(", "min("), ("] = 1", "] = 2"), ("gt=0", "gt=-1"), ("[9]", "[8]")],
+    ],
+)
+def test_objects_count_by_what_they_hold(load, old, new):
+    assert fingerprint(load(OBJECTS)["cost"]) != fingerprint(load(OBJECTS.replace(old, new))["cost"])
+
+
+def test_an_object_s_counters_and_caches_do_not(load):
+    cost = load(OBJECTS)["cost"]
+    before = fingerprint(cost)
+    cost(1)
+    assert fingerprint(cost) == before

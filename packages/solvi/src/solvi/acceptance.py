@@ -11,6 +11,7 @@ from .response import Response
 from .verdict import root_causes
 
 CHECKS = "checks"
+_COROUTINE = 0x80  # the code flag of an `async def`
 
 Accept = str | list[Any] | Callable[[Response], Any]
 
@@ -26,8 +27,10 @@ class Failed(NamedTuple):
 
 def read_accept(accept: Any, answer: AnswerType) -> Accept:
     """`accept` as "checks", a function, or a list of the question's answers."""
+    if getattr(getattr(accept, "__code__", None), "co_flags", 0) & _COROUTINE:
+        raise TypeError("accept must not be async: nothing would wait for its answer")
     if callable(accept) or (isinstance(accept, str) and accept == CHECKS):
-        return accept
+        return accept  # type: ignore[no-any-return]
     several = isinstance(accept, list | set | frozenset) or (type(accept) is tuple and answer.kind != "multi")
     wanted = []
     for value in accept if several else [accept]:
@@ -50,7 +53,7 @@ def accepted(res: Response, question: str, accept: Any = CHECKS) -> bool:
         return bool(accept(res))
     if isinstance(accept, str) and accept == CHECKS:
         values = res.values
-        return all(
+        return result.guard != "hard_check" and all(
             values.get(c) is True for c, (_, governs, _) in res.flow.checks.items() if question in governs
         )
     if res._strategist is not None:

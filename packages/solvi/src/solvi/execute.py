@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
@@ -12,12 +13,17 @@ from .steps import Coerced, arguments, perform
 from .strategist import Plan, Route
 
 
+def _for_readers(value: Any) -> Any:
+    """Merely reading a defaultdict changes it, so readers get a copy and the trace keeps the original."""
+    return value.copy() if type(value) is defaultdict else value
+
+
 class Execution:
     """The facts of one input so far, and the record of each step that ran."""
 
     def __init__(self, given: dict[str, Any]) -> None:
         self.given = given
-        self.values = dict(given)
+        self.values = {name: _for_readers(value) for name, value in given.items()}
         self.records: dict[str, Record] = {}
         self.coerced: Coerced = {}
         self.timings: dict[str, float] = {}
@@ -36,22 +42,22 @@ class Execution:
         if part.name not in self.records:
             started = perf_counter()
             args = arguments(part, self.values, self.coerced)
-            self.note(part, perform(part, args) if isinstance(args, list) else args, started)
+            self.note(perform(part, args) if isinstance(args, list) else args, part, started)
 
     def steps(self, parts: Iterable[Part]) -> None:
         """Run these parts in order."""
         for part in parts:
             self.step(part)
 
-    def note(self, part: Part, record: Record, started: float | None = None) -> None:
-        """Take in a step's outcome."""
-        self.records[part.name] = record
+    def note(self, record: Record, part: Part | None = None, started: float | None = None) -> None:
+        """Take in a step's outcome. If `part` is given, the value is known to fit its annotation."""
+        self.records[record.name] = record
         if started is not None:
-            self.timings[part.name] = (perf_counter() - started) * 1000
+            self.timings[record.name] = (perf_counter() - started) * 1000
         if record.error is None:
-            self.values[part.name] = record.value
-            if kind := part.returns:
-                self.coerced[part.name, kind] = record.value
+            self.values[record.name] = value = _for_readers(record.value)
+            if part and (kind := part.returns):
+                self.coerced[part.name, kind] = value
 
     def run(self, plan: Plan, early_exit: bool, steps: Callable[[list[Part]], None] | None = None) -> None:
         """Run the hard checks, then whatever is still needed. `steps` may run a list its own way."""

@@ -51,12 +51,42 @@ def admit(state: Any, model: Any) -> tuple[dict[str, Any], Rejected]:
             return {**{name: value for name, value in valid if name not in absent}, **given}, rejected
 
 
+def amend(valid: dict[str, Any], facts: dict[str, Any], model: Any) -> tuple[dict[str, Any], Rejected]:
+    """Like `admit` for `facts` beside fields that are `valid` already: those must not be coerced twice."""
+    lenient = _without(model, frozenset(), True)
+    instance = lenient.model_construct(**{name: valid[name] for name in model.model_fields if name in valid})
+    rejected = []
+    for name in (name for name in model.model_fields if name in facts):
+        try:
+            lenient.__pydantic_validator__.validate_assignment(instance, name, facts[name])
+        except Exception as error:
+            rejected.append((name, problem_text(error).removeprefix(f"{name}: ")))
+    given = {**valid, **facts, **{name: value for name, value in instance if name in facts}}
+    return {name: value for name, value in given.items() if name not in dict(rejected)}, rejected
+
+
+def fields_are_independent(model: Any) -> bool:
+    """Is it certain that no code of the model's makes one field depend on another?"""
+    pending = [model.__pydantic_core_schema__]
+    for schema in pending:
+        if isinstance(schema, dict):
+            if any(
+                schema.get(key)
+                for key in ("function", "post_init", "custom_init", "default_factory_takes_data")
+            ):
+                return False
+            pending += [value for key, value in schema.items() if key not in ("default", "metadata")]
+        elif isinstance(schema, list | tuple):
+            pending += schema
+    return True
+
+
 @lru_cache(maxsize=256)
 def _without(model: Any, absent: frozenset[str], whole: bool) -> Any:
     """A subclass that takes fields by name and needs no `absent` one; unless `whole`, each is on its own."""
     from pydantic import Field, create_model
 
-    config = {**model.model_config, "populate_by_name": True, "loc_by_alias": False}
+    config = {**model.model_config, "populate_by_name": True, "loc_by_alias": False, "frozen": False}
     base = type(model)(model.__name__, (model,), {"model_config": config, "__module__": model.__module__})
     optional: dict[str, Any] = {name: (Any, Field(MISSING, validate_default=False)) for name in absent}
     lenient = create_model(model.__name__, __base__=base, **optional)

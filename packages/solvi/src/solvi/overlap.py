@@ -54,7 +54,7 @@ async def run_on_loop(
         args = arguments(part, execution.values, execution.coerced)
         limit = timeout if part.timeout is None else part.timeout
         execution.note(
-            part, await _within(limit, part, args, pool) if isinstance(args, list) else args, started
+            await _within(limit, part, args, pool) if isinstance(args, list) else args, part, started
         )
 
     def start(parts: list[Part]) -> list[asyncio.Task[None]]:

@@ -43,6 +43,8 @@ class Part:
     ) -> None:
         if not callable(fn) or not hasattr(fn, "__name__"):
             raise TypeError(f"a {kind} must be a function with a name, not {fn!r}; pass options by keyword")
+        if not isinstance(then or {}, Mapping):
+            raise TypeError(f"{fn.__name__}: then maps questions to answers, as in then={{'book': {then!r}}}")
         self.kind, self.fn, self.question = kind, fn, question
         self.name: str = f"answer:{question}" if kind == "rule" else fn.__name__
         self.hard, self.then = hard, dict(then or {})
@@ -85,6 +87,8 @@ class Part:
         """A digest of the part's declarations, code and constants."""
         declared = [self.kind, self.name, self.inputs, self.hard, self.source, self.exact, self.must_quote]
         declared += [self.then, self.options, self.min_confidence, self.provenance]
+        # The code shows how an annotation is spelled, not what its names stand for.
+        declared += [fingerprint(kind.annotation) for kind in self.types.values() if kind]
         return digest([declared, fingerprint(self.fn), self.validate and fingerprint(self.validate)])
 
     def model_identity(self) -> dict[str, str] | None:

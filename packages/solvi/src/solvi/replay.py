@@ -109,11 +109,9 @@ class _Replay:
                 reason = f"it now reads {', '.join(absent)}, which the trace does not hold"
                 self.add(record.step, record.name, reason, "missing_input")
             elif not str(record.error).startswith(TIMED_OUT) and (again := self.recompute_step(part, record)):
-                execution.note(part, again)  # its value has its real type, even if the stored one has not
+                execution.note(again, part)  # its value has its real type, even if the stored one has not
                 continue
-            execution.records[record.name] = record
-            if record.error is None:
-                execution.values[record.name] = record.value
+            execution.note(record)
 
     def recompute_step(self, part: Part, record: Record) -> Record | None:
         """The step run again, if it came out as recorded."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from tracecore import digest
+from tracecore import digest, fingerprint
 
 from .answers import AnswerType, Question, infer_answer
 from .catalog import Catalog
@@ -157,7 +158,9 @@ class Strategist:
             asked = [
                 {**q._fields(), "answer": self.answers[name]._fields()} for name, q in self.questions.items()
             ]
-            found["questions"] = digest(asked)
+            found["questions"] = digest(
+                [*asked, fingerprint(self.input_model)] if self.input_model else asked
+            )
             self._fingerprint = found, digest(found)
         return self._fingerprint
 
@@ -165,6 +168,11 @@ class Strategist:
         if self._revision != self.catalog.revision:
             for part in self.catalog.steps().values():
                 part.finish_types()
+                for name in part.then.keys() - self.questions.keys() - self.catalog.rules.keys():
+                    hint = choices(name, self.questions)
+                    warnings.warn(
+                        f"{part.name}: then names {name!r}, which is no question; {hint}", stacklevel=2
+                    )
             self._plans, self._fingerprint, self._classes = {}, None, None
             self._revision = self.catalog.revision
 

@@ -157,12 +157,11 @@ class System:
         state: Any,
         questions: str | Iterable[str] | None,
         early_exit: bool | None,
-        known: dict[str, str] | None = None,
     ) -> Ask:
         given, rejected = admit(state, self.input_model)
         early_exit = bool(self.early_exit if early_exit is None else early_exit)
         names = self.strategist.names(questions)
-        return Ask(self.strategist, Execution(given), rejected, names, early_exit, known)
+        return Ask(self.strategist, Execution(given), rejected, names, early_exit)
 
     def _conclude(self, ask: Ask, store: bool) -> Response:
         response = ask.respond()

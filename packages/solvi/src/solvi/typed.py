@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import abc, deque
 from collections.abc import Callable
 from functools import lru_cache
@@ -114,6 +115,8 @@ def _validator(annotation: Any) -> Callable[[Any], Any]:
         return TypeAdapter(annotation, config=config).validator.validate_python
     except PydanticUserError as error:
         if error.code == "typed-dict-version":  # typing.TypedDict, which pydantic reads only from 3.12 on
+            hint = "import TypedDict from typing_extensions"
+            warnings.warn(f"{type_name(annotation)} is not checked on this Python; {hint}", stacklevel=2)
             return lambda value: value
     # A model or dataclass takes no config of ours, but inherits that of a list around it.
     in_list = TypeAdapter(list[annotation], config=config).validator.validate_python
@@ -160,21 +163,31 @@ def _family(kind: Any) -> str | None:
 
 def classes_in(annotations: abc.Iterable[Any]) -> list[type]:
     """The classes that these annotations mention, at any depth: those a stored value may come back as."""
-    found: dict[type, None] = {}
+    named: dict[type, None] = {}
+    subclasses: dict[str, type] = {}
     pending = list(annotations)
     for annotation in pending:
         if get_origin(annotation) is Literal:
             pending += map(type, get_args(annotation))
         elif get_origin(annotation) is not None:
             pending += [get_origin(annotation), *get_args(annotation)]
-        elif isinstance(annotation, type) and annotation not in found:
-            found[annotation] = None
+        elif isinstance(annotation, type) and annotation not in named:
+            named[annotation] = None
             pending += _field_annotations(annotation)
-            if hasattr(annotation, "__dataclass_fields__") or hasattr(annotation, "model_fields"):
-                pending += annotation.__subclasses__() if annotation.__name__ != "BaseModel" else []
+            is_record = hasattr(annotation, "__dataclass_fields__") or hasattr(annotation, "model_fields")
+            family: list[type] = (
+                annotation.__subclasses__() if is_record and annotation.__name__ != "BaseModel" else []
+            )
+            for cls in family:  # of two with one name, the later replaced the earlier
+                subclasses[cls.__qualname__] = cls
+                family += cls.__subclasses__()
+                pending += _field_annotations(cls)
+        elif hasattr(annotation, "__supertype__"):  # a NewType
+            pending.append(annotation.__supertype__)
         elif hasattr(annotation, "__value__") and pending.count(annotation) == 1:  # a `type` alias
             pending.append(annotation.__value__)
-    return list(found)
+    taken = {cls.__qualname__ for cls in named}
+    return [*named, *(cls for name, cls in subclasses.items() if name not in taken)]
 
 
 def _field_annotations(cls: type) -> list[Any]:

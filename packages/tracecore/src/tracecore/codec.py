@@ -7,7 +7,7 @@ A tag is a one-key object whose key starts with `$`. Decoding builds only the st
 from __future__ import annotations
 
 import json
-from collections import OrderedDict, defaultdict, deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable
 from enum import Enum
 from math import isfinite
@@ -181,7 +181,7 @@ def _encode_instance(value: Any, room: int) -> Any:
     cls = type(value)
     if cls is Opaque:
         return {value.tag: value.payload}
-    if cls in (defaultdict, OrderedDict, MappingProxyType):
+    if cls in (OrderedDict, MappingProxyType):
         return _encode_dict(value, room)
     if isinstance(value, Enum):
         return {"$enum": [cls.__qualname__, _encode(value.value, room)]}

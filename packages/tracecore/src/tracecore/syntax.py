@@ -30,6 +30,7 @@ class Outline(NamedTuple):
     attributes: set[str]
     rebound: set[str]  # outside variables that it assigns
     filled: set[str]  # outside containers that it changes in place
+    changed_attributes: set[str]  # attributes that it assigns or changes in place
 
 
 def outline(code: CodeType, namespace: dict[str, Any]) -> Outline:
@@ -45,12 +46,14 @@ def _outline(code: CodeType, source: str) -> Outline:
         return {step.argval for step in steps if step.opname in opnames}
 
     node = _definitions(source).get(code)
+    changed = list(_changed_in_place(node)) if node else []
     return Outline(
         digest(list(_syntax_tokens(node))) if node else _bytecode_digest(code),
         names("LOAD_GLOBAL", "LOAD_NAME"),
         names("LOAD_ATTR", "LOAD_METHOD"),
         names("STORE_GLOBAL", "STORE_DEREF"),
-        _filled(node) if node else set(),
+        {target.id for target in changed if isinstance(target, ast.Name)},
+        names("STORE_ATTR") | {target.attr for target in changed if isinstance(target, ast.Attribute)},
     )
 
 
@@ -138,15 +141,14 @@ def _literal(value: Any) -> Any:
     return value if isinstance(value, str | bytes | int | float | complex | None) else repr(value)
 
 
-def _filled(function: Function) -> set[str]:
-    names = set()
+def _changed_in_place(function: Function) -> Iterator[ast.expr]:
+    """The containers that a function fills: `a` in `a[k] = v`, and `a.b` in `a.b[k].append(v)`."""
     for node in ast.walk(function):
+        stored = isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load)
         if isinstance(node, ast.Attribute | ast.Subscript) and (
-            not isinstance(node.ctx, ast.Load) or getattr(node, "attr", "") in _FILLING
+            stored or getattr(node, "attr", "") in _FILLING
         ):
-            base = node.value
-            while isinstance(base, ast.Attribute | ast.Subscript):
-                base = base.value
-            if isinstance(base, ast.Name):
-                names.add(base.id)
-    return names
+            target = node.value
+            while isinstance(target, ast.Subscript):
+                target = target.value
+            yield target

@@ -56,12 +56,24 @@ def _join_datetime(cls: Any, text: str) -> Any:
     return local if local.utcoffset() == moment.utcoffset() else local.replace(fold=1)
 
 
+_FACTORIES = {cls.__name__: cls for cls in (bool, dict, float, int, list, set, str, tuple)}
+
+
+def _split_defaultdict(mapping: Any) -> list[Any]:
+    """Only a builtin factory is kept: any other is code."""
+    name = next((name for name, cls in _FACTORIES.items() if cls is mapping.default_factory), None)
+    return [name, dict(mapping)]
+
+
 TAGS = {
     "$bytes": Tag("builtins", "bytes", bytes.hex, _from_hex),
     "$bytearray": Tag("builtins", "bytearray", bytearray.hex, _from_hex),
     "$complex": Tag("builtins", "complex", lambda z: [z.real, z.imag], _spread),
     "$range": Tag("builtins", "range", lambda r: [r.start, r.stop, r.step], _spread),
     "$counter": Tag("collections", "Counter", dict, _call),
+    "$defaultdict": Tag(
+        "collections", "defaultdict", _split_defaultdict, lambda cls, s: cls(_FACTORIES.get(s[0]), s[1])
+    ),
     "$deque": Tag("collections", "deque", lambda d: [list(d), d.maxlen], _spread),
     "$date": Tag("datetime", "date", lambda d: d.isoformat(), _from_iso),
     "$datetime": Tag("datetime", "datetime", _split_datetime, _join_datetime),

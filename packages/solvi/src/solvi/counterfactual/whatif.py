@@ -71,7 +71,7 @@ class WhatIf:
         for part in self._parts:
             known = self._unchanged.get(part.name) if part.name in untouched else None
             if record := self._fixed.get(part.name, known):
-                execution.note(part, record)
+                execution.note(record, part)
         execution.run(self._plan, early_exit=True)
         self._unchanged.update((name, r) for name, r in execution.records.items() if name in untouched)
         result = decide(self._route, execution.records, execution.values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from time import monotonic
@@ -10,7 +11,8 @@ from typing import Any
 from tracecore import find_opaque
 
 from ..acceptance import CHECKS
-from ..system import System
+from ..execute import Execution
+from ..system import Ask, System
 from ..wording import as_names, error_text, show
 from . import summary
 from .cursor import Cursor, read_order
@@ -76,10 +78,13 @@ def search(
         workers: How many processes share the work.
         executor: A `concurrent.futures` executor, or a Dask client, to share it on instead.
     """
-    started, prune = monotonic(), as_names(prune)
+    started, prune = monotonic(), _names(prune)
     _check_numbers(system, keep=keep, budget=budget, workers=workers, time_limit=time_limit)
+    if cancel is not None and not callable(cancel):
+        raise TypeError("cancel must be a function, such as an Event's is_set")
+    budget = int(min(budget, sys.maxsize))
     problem = Problem(
-        *(system.strategist, question, objective, bool(maximize), keep, accept),
+        *(system.strategist, question, objective, maximize, keep, accept),
         *(hold, strategy, audit or False, bool(explain), bool(system.early_exit)),
     )
     space = problem.prepare(state, space, into, prune)
@@ -151,6 +156,7 @@ def _take_up(run: SearchRun, cursor: Cursor) -> list[Work]:
         raise ValueError(f"cannot resume: the run holds a {lost.name}; load it with from_dict(types=[...])")
     tally, names = cursor.tally, cursor.problem.names
     try:
+        tally.asked = run.asked
         work = cursor.restore(data)
         for (candidate, value), order in zip(run.kept, data["orders"], strict=True):
             candidate = candidate if run.into else tuple(candidate[name] for name in names)
@@ -158,7 +164,7 @@ def _take_up(run: SearchRun, cursor: Cursor) -> list[Work]:
         tally.nearest = (read_order(data["nearest"]), run.nearest) if run.nearest else None
     except (LookupError, TypeError) as error:
         raise ValueError(f"cannot resume: the run's cursor is damaged ({error_text(error)})") from error
-    tally.asked, tally.accepted, tally.audited = run.asked, run.accepted, run.audited
+    tally.accepted, tally.audited, tally.audit_gaps = run.accepted, run.audited, run.audit_gaps
     tally.rejected, tally.pruned = Counter(run.rejected), Counter(run.pruned)
     tally.undecided, tally.cause = run.undecided, run.cause
     tally.broken = {broken.promise: broken for broken in run.broken}
@@ -177,7 +183,10 @@ def _explain(run: SearchRun, judging: Judging, tally: Tally, limits: Limits) -> 
         )
         return
     run.conflict = least_conflict([check.name for check in problem.route.governing], tally.failures)
-    if run.conflict:
+    if tally.broken:
+        run.conflict = run.nearest = None
+        run.why_conflict = "none: a broken promise cut away a candidate that is accepted"
+    elif run.conflict:
         together = " together" * (len(run.conflict) > 1)
         run.why_conflict = f"no candidate passes {' and '.join(run.conflict)}{together}"
     elif tally.failures:
@@ -195,7 +204,7 @@ def _record(run: SearchRun, problem: Problem, tally: Tally, left: list[Work]) ->
     run.asked, run.accepted, run.exhausted = tally.asked, tally.accepted, run.stop is Stop.BUDGET
     run.rejected, run.pruned = dict(tally.rejected), dict(tally.pruned)
     run.undecided, run.cause = tally.undecided, tally.cause
-    run.audited, run.broken = tally.audited, list(tally.broken.values())
+    run.audited, run.audit_gaps, run.broken = tally.audited, tally.audit_gaps, list(tally.broken.values())
     run.best_possible = None if run.broken else _best_possible(problem, tally, left)
 
 
@@ -207,14 +216,17 @@ def _best_possible(problem: Problem, tally: Tally, left: list[Work]) -> Any:
     bounds = [piece.bound for piece in left if isinstance(piece, Dive)]
     if tree and tree.bound and any(bound is None for bound in bounds):
         bounds = [tree.bound(tree.root)]
-    return (max if problem.maximize else min)(values + bounds, default=None) if is_usable(bounds) else None
+        if not is_usable(bounds):
+            return None
+    return (max if problem.maximize else min)(values + bounds, default=None)
 
 
 def _ask_winner(run: SearchRun, system: System, problem: Problem, store: bool) -> None:
     best, value = run.kept[0]
     facts = best if problem.into is None else {problem.into: best}
+    given, rejected = problem.admit(facts)
     known = problem.digests if system.input_model is None else None
-    ask = system._begin({**problem.state, **facts}, run.question, problem.early_exit, known)
+    ask = Ask(system.strategist, Execution(given), rejected, (run.question,), problem.early_exit, known)
     ask.run(system.workers)
     response = system._conclude(ask, store)
     why = refusal(response, run.question, problem.accept)
@@ -228,6 +240,11 @@ def _ask_winner(run: SearchRun, system: System, problem: Problem, store: bool) -
             f"the best candidate, {show(best)}, is not accepted when asked in full ({why}); "
             "if a fact changes between asks, search with hold=False"
         )
+
+
+def _names(checks: Any) -> list[str]:
+    """Checks by name, also where the functions themselves were passed."""
+    return [getattr(check, "__name__", check) for check in as_names([checks] if callable(checks) else checks)]
 
 
 def _name(function: Any) -> str | None:

@@ -10,11 +10,10 @@ import uuid
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
-import cloudpickle
-
 from ..wording import error_text
+from . import shipping
 from .walk import Judging
-from .worker import Done, Raised, Share, dumps, ignore_interrupts, walk_pickled, walk_share
+from .worker import Done, Raised, Share, forget, ignore_interrupts, ready, walk_pickled, walk_share
 
 
 class Crew:
@@ -28,7 +27,9 @@ class Crew:
         self.judging, self.ours = judging, executor is None
         self.size = workers or _size_of(executor)
         self.in_process = isinstance(executor, ThreadPoolExecutor)
-        self.token, self.problem = uuid.uuid4().hex, b"" if self.in_process else _pickled(judging.problem)
+        self.token = uuid.uuid4().hex
+        self.problem = b"" if self.in_process else _pickled(judging.problem, self.token)
+        ready[self.token] = judging
         self.executor: Executor = executor or _new_pool(self.size)
         self.unacquainted = self.size  # shares still to send with the problem attached
 
@@ -41,7 +42,7 @@ class Crew:
                 walk_pickled,
                 self.token,
                 self.problem if self.unacquainted > 0 else None,
-                _pickled(share),
+                _pickled(share, self.token),
             )
             self.unacquainted = max(0, self.unacquainted - 1)
         try:
@@ -53,9 +54,7 @@ class Crew:
 
     def result(self, future: Future[Any]) -> Done | Raised | None:
         """What came of a share; None if it must be sent again. Raises if the worker was lost."""
-        result: Done | Raised | None = (
-            future.result() if self.in_process else cloudpickle.loads(future.result())
-        )
+        result: Done | Raised | None = future.result() if self.in_process else shipping.loads(future.result())
         self.unacquainted += result is None
         return result
 
@@ -68,6 +67,7 @@ class Crew:
 
     def close(self, wait: bool) -> None:
         """Let our own workers go."""
+        forget(self.token)
         if self.ours:
             self.executor.shutdown(wait=wait)
 
@@ -89,9 +89,9 @@ def _size_of(executor: Any) -> int:
     return getattr(executor, "_max_workers", None) or os.cpu_count() or 1
 
 
-def _pickled(value: Any) -> bytes:
+def _pickled(value: Any, search: str) -> bytes:
     try:
-        return dumps(value)
+        return shipping.dumps(value, search)
     except Exception as error:
         raise TypeError(
             f"the search cannot be sent to other processes ({error_text(error)}); "

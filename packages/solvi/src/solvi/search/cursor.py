@@ -51,15 +51,23 @@ class Cursor:
 
     def stop_at(self, work: list[Work]) -> None:
         """Note what is left to walk."""
-        self.work = work
+        self.work, self.due = work, None
         if work or self.tally.cuts:
             _ = self.identity  # now, before the caller can change a constant
         else:
             self.tally.seen, self.tally.seen_before = {}, {}
-        if work and isinstance(first := min(work, key=lambda piece: piece.path), Segment):
-            self.due = snapshot(next(iter(first.items), None))
-            if isinstance(self.space, list):
-                self.space = self.space[:]
+        if work and self.problem.tree is None:
+            first = min(work, key=lambda piece: piece.path)
+            self.due = snapshot(next(iter(first.items), None)) if isinstance(first, Segment) else None
+        if isinstance(self.space, list):
+            self.space = self.space[: self._settled()]
+
+    def _settled(self) -> int | None:
+        """How many of a flat space's first candidates must stay the same; None if it may not even grow."""
+        if not self.work:
+            return self.tally.asked + 1
+        last = max(self.work, key=lambda piece: piece.path)
+        return last.start if isinstance(last, Segment) and last.stop is None else None
 
     @cached_property
     def data(self) -> dict[str, Any]:
@@ -74,7 +82,8 @@ class Cursor:
             "orders": [_write_order(entry.order) for entry in tally.kept.ranked()],
             "seen": {key: _write_spot(spot) for key, spot in seen.items()},
             "cuts": [
-                [c.promise, list(c.spot.path), _write_order(c.order), _write_spot(c.twin)] for c in tally.cuts
+                [c.promise, list(c.spot.path), _write_order(c.order), _write_spot(c.twin), c.done]
+                for c in tally.cuts
             ],
             "failures": sorted(map(sorted, tally.failures)),
             "nearest": tally.nearest and _write_order(tally.nearest[0]),
@@ -100,6 +109,8 @@ class Cursor:
     def _restore_flat(self, space: Iterable[Any], spans: list[Any]) -> None:
         items, position = iter(space), 0
         for start, stop in spans:
+            if isinstance(space, range):  # however long, it need not be stepped through
+                items, position = iter(space[start:]), start
             next(islice(items, start - position, start - position), None)
             self.work.append(
                 Segment(start, stop, items if stop is None else list(lasting(islice(items, stop - start))))
@@ -120,16 +131,14 @@ class Cursor:
             self.work.append(Dive(tuple(path), floor, top, bound, waiting, ceiling and find.spot(ceiling)))
         self.tally.seen_before = {key: path and find.spot(path) for key, path in data["seen"].items()}
         self.tally.cuts = [
-            Cut(promise, find.spot(path), read_order(order), twin and find.spot(twin))
-            for promise, path, order, twin in data["cuts"]
+            Cut(promise, find.spot(path), read_order(order), twin and find.spot(twin), done)
+            for promise, path, order, twin, done in data["cuts"]
         ]
 
     def _stamp(self) -> str:
         """A digest of the held facts, and of the part of the space that decides what is left."""
-        if not self.work and not self.tally.cuts:
-            return ""
         space, base = self.space, self.problem.base
-        held = [computed_digest(name, base.values[name]) for name in self.problem.held]
+        held = [computed_digest(name, base.records[name].value) for name in self.problem.held]
         if isinstance(space, Tree):
             nodes = (node for piece in self.work if isinstance(piece, Dive) for node in _passed(space, piece))
             found: Iterable[Any] = chain([space.root], nodes, (cut.spot.node for cut in self.tally.cuts))
@@ -138,10 +147,7 @@ class Cursor:
         elif isinstance(space, Iterator):  # it cannot be read again, so only the next candidate is known
             found = [self.due]
         else:
-            last = self.work[-1]
-            assert isinstance(last, Segment)
-            # Where the end was reached, anything added there would never be asked.
-            found = islice(space, last.start if last.stop is None else None)
+            found = islice(space, self._settled())
         items = iter(found)
         chunks = iter(lambda: [write_value(item) for item in islice(items, _CHUNK)], [])
         return digest_encoded([held, [digest_encoded(chunk) for chunk in chunks]])

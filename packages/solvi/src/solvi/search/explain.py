@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from .explore import Explorer, OutOfAsks
+from ..wording import show
+from .explore import Explorer, NoEnd, OutOfAsks
+from .judge import Judge, Refusal
 from .limits import Limits, Stop
 from .spaces import Tree
-from .tally import Tally
+from .tally import KEY, Broken, Tally
 from .walk import Judging, note_failures
+from .watch import broken_check
 
 
 def look_below_cuts(judging: Judging, tree: Tree, tally: Tally, limits: Limits) -> Stop | None:
     """Note what the candidates that the search cut away fail. Returns what stopped that, if anything."""
     judge, problem = judging.judge, judging.problem
-    explorer = Explorer(tree, limits.with_asks(limits.asks - tally.asked))
+    explorer = Explorer(tree, limits.with_asks(limits.asks - tally.asked), 0, limits.idle)
     governing = {check.name for check in problem.route.governing}
 
     def may_be_news(node: Any) -> bool:
@@ -26,12 +29,27 @@ def look_below_cuts(judging: Judging, tree: Tree, tally: Tally, limits: Limits) 
         return not any(failed <= false for failed in tally.failures)
 
     try:
-        for candidate in explorer.candidates([tree.root], may_be_news):
+        for candidate, ancestors in explorer.candidates([tree.root], may_be_news):
             explorer.spend()
-            note_failures(judge, tally, candidate, ((1,), explorer.asked))  # after all that the search saw
+            after_all = ((1,), explorer.asked)
+            if type(note_failures(judge, tally, candidate, after_all)) is not Refusal:
+                tally.failures.add(frozenset())
+                tally.broken.update((b.promise, b) for b in _blame(judge, tree, candidate, ancestors))
+                break
     except OutOfAsks:
         pass
+    except NoEnd:
+        return Stop.ENDLESS
     return explorer.limits.stop
+
+
+def _blame(judge: Judge, tree: Tree, candidate: Any, ancestors: list[Any]) -> list[Broken]:
+    """The promises that hid an accepted candidate from the search."""
+    still_false = judge.false_prune_checks(candidate)
+    for node in ancestors:
+        if false := judge.false_prune_checks(node):
+            return [broken_check(check, node, candidate) for check in sorted(false - still_false)]
+    return [Broken(KEY, tree.root, candidate, f"equal keys cut away {show(candidate)}, which is accepted")]
 
 
 def least_conflict(checks: list[str], failures: set[frozenset[str]]) -> list[str]:

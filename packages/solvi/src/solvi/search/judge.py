@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..acceptance import CHECKS
 from ..execute import Execution
-from ..intake import admit
+from ..intake import admit, fields_are_independent
 from ..records import Record
 from ..response import Response
 from ..steps import blank
@@ -44,6 +44,7 @@ class Judge:
         self._refusals: dict[tuple[str | None, ...], Refusal] = {}
         model = problem.strategist.input_model
         self.model = model if model and not model.model_fields.keys().isdisjoint(problem.names) else None
+        self._independent = self.model is None or fields_are_independent(self.model)
         self._pruning = problem.strategist.upstream(check.name for check in problem.prune)
         objective = [problem.objective] if isinstance(problem.objective, str) else []
         self._beyond_ask = self._pruning | problem.strategist.upstream(objective)
@@ -72,13 +73,15 @@ class Judge:
         facts = problem.facts(candidate)
         if self.model is None:
             return facts
-        validators = self.model.__pydantic_decorators__
-        related = validators.model_validators or validators.field_validators
-        given, rejected = admit({**problem.state, **facts} if related else facts, self.model)
+        given, rejected = admit(facts, self.model) if self._independent else problem.admit(facts)
         if not all(name in given for name in facts):
             return None
         facts = {name: given.pop(name) for name in facts}
-        return None if related and (given, rejected) != (problem.base.given, problem.rejected) else facts
+        return (
+            facts
+            if self._independent or (given, rejected) == (problem.base.given, problem.rejected)
+            else None
+        )
 
     def begin(
         self, candidate: Any, done: dict[str, Any] | None = None, last: Record | None = None
@@ -86,14 +89,14 @@ class Judge:
         """An execution that starts from the candidate, the held facts, those `done`, and the step `last`."""
         problem, facts = self.problem, self.admitted(candidate)
         if facts is None:
-            return Execution(admit({**problem.state, **problem.facts(candidate)}, self.model)[0])
+            return Execution(problem.admit(problem.facts(candidate))[0])
         execution = problem.base.fork(facts)
         if done or last:
             steps = problem.strategist.catalog.steps()
             for name, value in (done or {}).items():
-                execution.note(steps[name], blank(steps[name], value))
+                execution.note(blank(steps[name], value), steps[name])
             if last:
-                execution.note(steps[last.name], last)
+                execution.note(last, steps[last.name])
         return execution
 
     def conclude_partial(self, execution: Execution) -> Refusal | None:

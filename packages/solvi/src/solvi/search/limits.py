@@ -53,6 +53,10 @@ class Limits:
         """The same clock with another allowance, for work that is counted apart."""
         return Limits(asks, self.idle, self.deadline, self.cancel)
 
+    def restart(self) -> None:
+        """Allow one more node, whatever the clock says."""
+        self.stop, self._moved = None, False
+
     def reached(self, asked: int) -> bool:
         """Must the walk stop instead of making one more ask?"""
         if asked >= self.asks:

@@ -33,7 +33,7 @@ def walk_in_parallel(
     judging: Judging, tally: Tally, limits: Limits, work: list[Work], workers: int | None, executor: Any
 ) -> list[Work]:
     """Walk `work` on many workers until it is done or a limit is reached, and return the rest."""
-    walk = Walk(judging, tally, limits)
+    walk, before = Walk(judging, tally, limits), tally.asked
     frontier = Frontier([part for piece in work for part in walk.shared_out(piece)], tally.kept.beats)
     lead = _Lead(Crew(judging, workers, executor), tally, limits, frontier)
     try:
@@ -43,6 +43,8 @@ def walk_in_parallel(
             future.cancel()
             lead.put_back(share.work)
         lead.crew.close(wait=not lead.pending)
+    if limits.stop is Stop.TIME and tally.asked == before:
+        limits.restart()  # the leader does one node itself, so that resuming always gets somewhere
     return frontier.pieces()
 
 

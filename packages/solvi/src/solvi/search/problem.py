@@ -9,7 +9,7 @@ from typing import Any
 
 from ..acceptance import CHECKS, Accept, read_accept
 from ..execute import Execution
-from ..intake import Rejected, admit, as_dict
+from ..intake import Rejected, admit, amend, as_dict
 from ..parts import Part
 from ..records import given_digests
 from ..strategist import Plan, Route, Strategist
@@ -58,6 +58,7 @@ class Problem:
     explain: bool
     early_exit: bool
     state: dict[str, Any] = field(init=False)  # as the caller passed it
+    validated: bool = field(init=False)  # it is an instance of the input model
     base: Execution = field(init=False)  # the given facts and the held ones
     rejected: Rejected = field(init=False)
     digests: dict[str, str] = field(init=False)  # of the given facts
@@ -86,6 +87,11 @@ class Problem:
         """The given facts that a candidate stands for."""
         return dict(zip(self.names, candidate, strict=True)) if self.into is None else {self.into: candidate}
 
+    def admit(self, facts: dict[str, Any]) -> tuple[dict[str, Any], Rejected]:
+        """The whole input for these facts of a candidate, as the input model has it."""
+        model = self.strategist.input_model
+        return amend(self.state, facts, model) if self.validated else admit({**self.state, **facts}, model)
+
     def shown(self, candidate: Any) -> Any:
         """A candidate as the caller sees it."""
         return self.facts(candidate) if self.into is None else candidate
@@ -93,7 +99,7 @@ class Problem:
     def prepare(self, state: Any, space: Any, into: str | None, prune: str | Iterable[str]) -> Space:
         """Check the arguments against each other, compute the held facts, and return the space to walk."""
         self._check_options()
-        self.state = as_dict(state)
+        self.state, self.validated = as_dict(state), isinstance(state, self.strategist.input_model or ())
         lazy = callable(space) and not isinstance(space, Iterable)
         if not lazy:
             space = read_space(space)
@@ -114,6 +120,10 @@ class Problem:
 
     def _check_options(self) -> None:
         questions = self.strategist.questions
+        if not isinstance(self.question, str):
+            raise TypeError(f"question must be a question's name, not {type(self.question).__name__}")
+        if not isinstance(self.maximize, int):
+            raise TypeError(f"maximize must be True or False, not {self.maximize!r}")
         if self.question not in questions:
             raise ValueError(f"unknown question {self.question!r}; {choices(self.question, questions)}")
         if not (self.objective is None or isinstance(self.objective, str) or callable(self.objective)):
@@ -144,7 +154,7 @@ class Problem:
             self.state.pop(name, None)  # a model's default
 
     def _compute_once(self, names: tuple[str, ...], compute: bool) -> None:
-        given, self.rejected = admit(self.state, self.strategist.input_model)
+        given, self.rejected = self.admit({})
         self.base = Execution({name: value for name, value in given.items() if name not in names})
         self.digests = given_digests(self.base.given)  # better to fail now than after the search
         if compute:
@@ -157,7 +167,7 @@ class Problem:
         steps = self.strategist.catalog.steps()
         for name, record in old.records.items():
             if self.hold and record.error is None and all(n in self.base.values for n in steps[name].inputs):
-                self.base.note(steps[name], record)
+                self.base.note(record, steps[name])
         self.base.coerced.update({key: v for key, v in old.coerced.items() if key[0] in self.base.values})
         self.digests = {name: self.digests[name] for name in self.base.given}
 
@@ -197,5 +207,11 @@ class Problem:
                 )
             elif self.accept == CHECKS and parts[name] not in route.governing:
                 warn(f"the prune check {name!r} is soft, so it may cut candidates that would be accepted", 2)
+        required = {name for question in self.strategist.questions.values() for name in question.requires}
+        for name in checks:
+            loose = parts[name].hard and not parts[name].then and name not in {*required, *route.parts}
+            if loose and not self.strategist.upstream([name]) <= {*parts, *self.base.given}:
+                why = self.plan.flow.skipped[name]
+                warn(f"the hard check {name!r} is not applied ({why}); give it then= or require it", 2)
         self.asks_partial = bool(prune)
         self.prune = [part for name, part in parts.items() if name in prune and name in route.parts]

@@ -9,36 +9,44 @@ from random import Random
 from typing import Any
 
 from ..wording import show
-from .explore import Explorer, OutOfAsks
+from .explore import Explorer, NoEnd, OutOfAsks
 from .judge import AcceptedYetCut, Refusal
 from .kept import is_usable
 from .limits import Limits, Stop
-from .spaces import Tree
+from .spaces import Path, Spot, Tree
 from .tally import BOUND, KEY, Broken, Cut, Tally
 from .walk import Judging
-from .watch import broken_bound, sample
+from .watch import broken_bound, broken_check, exceeds, sample
+
+SAMPLE_IDLE = 10_000  # nodes that a sampling probe may pass in search of a candidate
 
 
 def audit(judging: Judging, tree: Tree, tally: Tally, limits: Limits) -> Stop | None:
     """Check the promises behind `tally.cuts`. Returns what stopped it, unless that was its own allowance."""
     allowance = judging.problem.audit
-    explorer = Explorer(tree, limits.with_asks(math.inf if allowance is True else allowance - tally.audited))
+    full = allowance is True
+    depth = max(len(cut.spot.path) for cut in tally.cuts)
+    asks, idle = (math.inf, limits.idle) if full else (allowance - tally.audited, SAMPLE_IDLE)
+    explorer = Explorer(tree, limits.with_asks(asks), depth, idle)
     auditor = _Auditor(judging, tree, tally, explorer)
-    cuts = (
-        sorted(tally.cuts, key=lambda cut: cut.spot.path)
-        if allowance is True
-        else sample(tally.cuts, allowance)
-    )
-    turns = deque((cut, auditor.probe(cut, None if allowance is True else Random(0))) for cut in cuts)
-    try:
-        while turns:
-            cut, probe = turns[0]
-            if cut.promise in tally.broken or next(probe, None) is None:
-                turns.popleft()
-            elif allowance is not True:  # a sample is spread over all the cuts
-                turns.rotate(-1)
-    except OutOfAsks:
-        pass
+    # Keys go last: what they seem to have lost may turn out to lie below another cut.
+    in_order = sorted(tally.cuts, key=lambda cut: (cut.twin is not None, cut.spot.path))
+    cuts = in_order if full else sample(tally.cuts, allowance)
+    turns = deque((cut, auditor.probe(cut, None if full else Random(0))) for cut in cuts)
+    while turns and explorer.limits.stop is None:
+        cut, probe = turns[0]
+        try:
+            more = cut.promise not in tally.broken and next(probe, False)
+        except OutOfAsks:
+            break
+        except NoEnd:
+            more, tally.audit_gaps = False, tally.audit_gaps + 1
+        if not more:
+            turns.popleft()
+            continue
+        turns[0] = cut._replace(done=cut.done + 1), probe
+        if not full:  # a sample is spread over all the cuts
+            turns.rotate(-1)
     tally.audited += explorer.asked
     stop = None if explorer.limits.stop is Stop.BUDGET else explorer.limits.stop
     tally.cuts = [cut for cut, _ in turns] if stop else []
@@ -48,13 +56,14 @@ def audit(judging: Judging, tree: Tree, tally: Tally, limits: Limits) -> Stop | 
 class _Auditor:
     def __init__(self, judging: Judging, tree: Tree, tally: Tally, explorer: Explorer) -> None:
         self.judging, self.tree, self.tally, self.explorer = judging, tree, tally, explorer
-        self.values_below: dict[tuple[int, ...], tuple[list[Any], Iterator[Any]]] = {}
+        self.below_twins: dict[Path, tuple[list[Any], Iterator[tuple[Any, Any]]]] = {}
+        self.not_lost_to_keys = [entry.value for entry in tally.kept.entries]
 
     def probe(self, cut: Cut, rng: Random | None) -> Iterator[bool]:
         """Ask one more candidate below the cut each time this is advanced."""
         node = cut.spot.node
         bound = self.tree.bound(node) if cut.promise == BOUND and self.tree.bound else None
-        for candidate in self.explorer.candidates(self.tree.children(node), rng=rng):
+        for candidate, _ in self.explorer.candidates(self.tree.children(node), rng=rng, skip=cut.done):
             value = self.value_of(candidate)
             if type(value) is not Refusal and (broken := self.disproof(cut, bound, candidate, value)):
                 self.tally.broken[cut.promise] = broken
@@ -68,31 +77,28 @@ class _Auditor:
     def disproof(self, cut: Cut, bound: Any, candidate: Any, value: Any) -> Broken | None:
         """What an accepted candidate below a cut shows about the promise."""
         node, kept = cut.spot.node, self.tally.kept
+        matters, known = kept.admits(value, cut.order), self.not_lost_to_keys
         if cut.twin is not None:
-            if not kept.admits(value, cut.order) or self.twin_reaches(cut, value):
+            # The twin may reach a value only through the very node that was cut.
+            if not matters or ((value in known or self.tally.broken) and self.reaches(cut.twin, value)):
                 return None
-            what = "an accepted candidate" if value is None else f"one of value {show(value)}"
-            why = f"{show(node)} has the key of {show(cut.twin.node)}, but only it has {what} below it"
-            return Broken(KEY, node, candidate, f"{why}: {show(candidate)}")
+            why = f"{show(node)} has the key of {show(cut.twin.node)}, which loses {show(candidate)} below it"
+            return Broken(KEY, node, candidate, why if value is None else f"{why}, of value {show(value)}")
+        if matters and self.tree.key and value not in known:
+            known.append(value)
         if is_usable(bound):
-            return (
-                broken_bound(node, bound, candidate, value)
-                if kept.beats and kept.beats(value, bound)
-                else None
-            )
-        if cut.promise in self.judging.judge.false_prune_checks(candidate):
-            return None
-        why = f"{cut.promise} is false on {show(node)}, but not on {show(candidate)} below it"
-        return Broken(cut.promise, node, candidate, why)
+            beaten = kept.beats and exceeds(value, bound, kept.beats)
+            return broken_bound(node, bound, candidate, value) if beaten else None
+        still_false = cut.promise in self.judging.judge.false_prune_checks(candidate)
+        return None if still_false else broken_check(cut.promise, node, candidate)
 
-    def twin_reaches(self, cut: Cut, value: Any) -> bool:
-        """Does the node that was expanded in this one's place have a candidate of this value below it?"""
-        assert cut.twin is not None
-        below = self.explorer.candidates(self.tree.children(cut.twin.node))
-        values, rest = self.values_below.setdefault(cut.twin.path, ([], below))
+    def reaches(self, twin: Spot, value: Any) -> bool:
+        """Does the node that was expanded in another's place have a candidate of this value below it?"""
+        below = self.explorer.candidates(self.tree.children(twin.node))
+        values, rest = self.below_twins.setdefault(twin.path, ([], below))
         if value in values:
             return True
-        for candidate in rest:
+        for candidate, _ in rest:
             found = self.value_of(candidate)
             if type(found) is not Refusal and found not in values:
                 values.append(found)

@@ -9,7 +9,7 @@ from typing import Any
 from tracecore import decode
 
 from ..acceptance import CHECKS, accepted
-from ..intake import admit
+from ..intake import amend
 from ..records import computed_digest, write_value
 from ..response import Response
 from ..strategist import classes_of
@@ -59,6 +59,7 @@ class SearchRun:
     best_possible: Any = None  # the optimum is no better than this, if the bound's promise holds
     audit: bool | int = False
     audited: int = 0  # extra asks that the audit made
+    audit_gaps: int = 0  # cuts that it gave up on, finding no end below them
     broken: list[Broken] = field(default_factory=list)
     conflict: list[str] | None = None
     nearest: Nearest | None = None
@@ -163,7 +164,7 @@ class SearchRun:
             return f"the response was not given {show(self.best)}"
         held = {name: given[name] for name in facts}
         model = getattr(system, "input_model", None)
-        if not _same(facts, held) and not (model and _same(admit({**given, **facts}, model)[0], given)):
+        if not _same(facts, held) and not (model and _same(amend(given, facts, model)[0], given)):
             return f"the best is {show(self.best)}, but its response was given {show(held)}"
         if not self.kept or not _same(self.kept[0][0], self.best):
             return "the best is not the first of the kept candidates"

@@ -111,9 +111,9 @@ def whole(space: Space) -> Work:
     return Segment(0, None, iter(space))
 
 
-def peek(items: Iterable[Any]) -> Iterable[Any] | None:
+def peek(items: Iterable[Any] | None) -> Iterable[Any] | None:
     """The same items, or None if there are none. At most one is read."""
-    if type(items) is list or type(items) is tuple:
+    if items is None or type(items) is list or type(items) is tuple:
         return items or None
     rest = iter(items)
     for first in rest:

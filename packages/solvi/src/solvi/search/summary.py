@@ -87,7 +87,8 @@ def _promises(run: Any) -> str:
         promises.append(f"nodes with an equal key by {run.key} lead to the same values")
     if not promises:
         return ""
-    audit = " (audited below every cut)" if run.audit is True else f" (audited by {run.audited} asks)"
+    audit = "below every cut" if run.audit is True else f"by {run.audited} asks"
+    audit = f" (audited {audit}{f', but for {run.audit_gaps} with no end below' * bool(run.audit_gaps)})"
     return f", given that {' and '.join(promises)}{audit if run.audit else ''}"
 
 

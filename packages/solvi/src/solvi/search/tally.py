@@ -37,6 +37,7 @@ class Cut(NamedTuple):
     spot: Spot
     order: Order
     twin: Spot | None = None
+    done: int = 0  # candidates below it that an audit has asked
 
 
 @dataclass
@@ -58,6 +59,7 @@ class Tally:
     cuts: list[Cut] = field(default_factory=list)
     broken: dict[str, Broken] = field(default_factory=dict)
     audited: int = 0
+    audit_gaps: int = 0
     # For explain: each set of hard checks that some candidate failed.
     failures: set[frozenset[str]] = field(default_factory=set)
     nearest: tuple[Order, Nearest] | None = None

@@ -171,8 +171,10 @@ class Walk:
                         if (type(most) is int or is_usable(most)) and not clears(most, bar):
                             tally.pruned[BOUND] += 1
                             continue
+                    if complete is not None:
+                        below = children(node)
                     stack.append((level, index, node))
-                    level = enumerate(children(node) if complete is not None else below or ())
+                    level = enumerate(() if below is None else below)
                     break
                 else:
                     if not stack:
@@ -237,7 +239,7 @@ def descend(tree: Tree, dive: Dive) -> tuple[Level, Stack]:
         if found is None:
             raise ValueError("the tree has changed: children(node) must give the same nodes each time")
         stack.append((level, *found))
-        level = islice(enumerate(tree.children(found[1])), index, None)
+        level = islice(enumerate(peek(tree.children(found[1])) or ()), index, None)
     return level, stack
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -12,7 +13,7 @@ from tracecore import digest
 
 from ..wording import show
 from .frontier import Frontier
-from .kept import Order, is_usable
+from .kept import Compare, Order, is_usable
 from .problem import Problem
 from .spaces import Dive, Path, Spot, Tree, peek, snapshot
 from .tally import BOUND, KEY, Broken, Cut, Tally
@@ -63,7 +64,10 @@ class Watch:
         tree, tally = self.tree, self.tally
         if tree.key is not None:
             key = tree.key(node)
-            twin = tally.seen.get(key, _UNSEEN)
+            try:
+                twin = tally.seen.get(key, _UNSEEN)
+            except TypeError as error:
+                raise TypeError(f"a Tree's key must be hashable, such as a tuple, not {show(key)}") from error
             if twin is _UNSEEN and tally.seen_before:
                 twin = tally.seen_before.get(digest(key), _UNSEEN)
             if twin is not _UNSEEN:
@@ -107,7 +111,7 @@ class Watch:
     def note_accepted(self, node: Any, value: Any, depth: int) -> None:
         """Hold an accepted candidate against the bounds above it."""
         ceiling, beats = self.ceilings[depth] if self.audit else None, self.tally.kept.beats
-        if ceiling and beats and beats(value, ceiling[0]) and BOUND not in self.tally.broken:
+        if ceiling and beats and exceeds(value, ceiling[0], beats) and BOUND not in self.tally.broken:
             self.tally.broken[BOUND] = broken_bound(ceiling[1].node, ceiling[0], snapshot(node), value)
 
     def note_cut(self, promise: str, node: Any, place: Place, order: Order, twin: Spot | None = None) -> None:
@@ -117,6 +121,18 @@ class Watch:
             cuts.append(Cut(promise, Spot(place(), node), order, twin))
             if self.audit is not True and len(cuts) > 2 * self.audit:
                 cuts[:] = sample(cuts, self.audit)
+
+
+def exceeds(value: Any, bound: Any, beats: Compare) -> bool:
+    """Does a value beat a bound by more than the rounding of floats?"""
+    floats = isinstance(value, float) or isinstance(bound, float)
+    return bool(beats(value, bound)) and not (floats and math.isclose(value, bound, rel_tol=1e-12))
+
+
+def broken_check(check: str, node: Any, candidate: Any) -> Broken:
+    """The record of a prune check that did not stay false."""
+    why = f"{check} is false on {show(node)}, but not on {show(candidate)} below it"
+    return Broken(check, node, candidate, why)
 
 
 def broken_bound(node: Any, bound: Any, candidate: Any, value: Any) -> Broken:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import signal
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import cloudpickle
-
+from . import shipping
 from .kept import Entry
 from .limits import Limits, Stop
 from .spaces import Segment, Work
@@ -59,26 +58,26 @@ def walk_share(judging: Judging, share: Share) -> Done | Raised:
     return Done(tally, left, limits.stop, monotonic() - started)
 
 
-_ready: dict[str, Judging] = {}
+ready: dict[str, Judging] = {}  # by search; the leader's own is here too, for workers in or from its process
 
 
-def walk_pickled(token: str, problem: bytes | None, share: bytes) -> bytes:
+def walk_pickled(search: str, problem: bytes | None, share: bytes) -> bytes:
     """`walk_share` in another process. The problem is sent only on request: None comes back to ask for it."""
-    judging = _ready.get(token)
+    judging = ready.get(search)
     if judging is None and problem is not None:
+        for old in list(ready)[: 1 - MAX_PROBLEMS]:
+            forget(old)
         try:
-            judging = Judging(cloudpickle.loads(problem))
+            judging = ready[search] = Judging(shipping.loads(problem))
         except Exception as error:
-            return dumps(Raised(RuntimeError(f"a worker cannot load the search: {error!r}")))
-        for old in list(_ready)[: 1 - MAX_PROBLEMS]:
-            _ready.pop(old, None)
-        _ready[token] = judging
-    return dumps(judging and walk_share(judging, cloudpickle.loads(share)))
+            return shipping.dumps(Raised(RuntimeError(f"a worker cannot load the search: {error!r}")), search)
+    return shipping.dumps(judging and walk_share(judging, shipping.loads(share)), search)
 
 
-def dumps(value: Any) -> bytes:
-    """Pickle, lambdas and closures included."""
-    return bytes(cloudpickle.dumps(value))
+def forget(search: str) -> None:
+    """Let go of all that was kept for a search."""
+    ready.pop(search, None)
+    shipping.forget(search)
 
 
 def ignore_interrupts() -> None:
