@@ -132,10 +132,6 @@ class Source:
         return cls(data["kind"], data["name"], detail)
 
     def __str__(self) -> str:
-        return self._text
-
-    @cached_property
-    def _text(self) -> str:
         if args := self.detail.get("args"):
             return f"{self.id}({', '.join(f'{name}={value!r}' for name, value in args.items())})"
         return self.id

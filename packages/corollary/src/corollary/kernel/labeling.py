@@ -78,8 +78,8 @@ class Labels:
             if node.live and (node.retracted is not None or not _grounded(node)):
                 node.live = False
                 falling.append(node)
-        flips = self._fall(falling) if falling else []
-        risen = self._rise(self._raise(seeds) + self._raise(flips))
+        flips, doubtful = self._fall(falling)
+        risen = self._rise(self._raise([*seeds, *doubtful]))
         mixed = bool(flips and risen)
         flips += risen
         gates = self._settle_gates(flips) if self._gates else ()
@@ -106,8 +106,8 @@ class Labels:
                     if gate.live:
                         flips += self._rise([gate])
                     else:
-                        fell = self._fall([gate])
-                        flips += fell + self._rise(self._raise(fell))
+                        fell, doubtful = self._fall([gate])
+                        flips += fell + self._rise(self._raise(doubtful))
         return moved
 
     def _raise(self, nodes: Sequence[Node]) -> list[Node]:
@@ -120,9 +120,12 @@ class Labels:
                 rising.append(node)
         return rising
 
-    def _fall(self, cells: list[Any]) -> list[Node]:
-        """Take out all that rested on `cells`, which are marked already. Returns the nodes now out."""
-        fallen, settling = self.fallen, self._settling
+    def _fall(self, cells: list[Any]) -> tuple[list[Node], list[Node]]:
+        """Take out all that rested on `cells`, which are marked already.
+
+        Returns the nodes now out, and those of them that had a valid link which may rest on themselves.
+        """
+        fallen, settling, doubtful = self.fallen, self._settling, []
         for cell in cells:
             if type(cell) is Node:
                 cell.key.live.remove(cell)
@@ -145,11 +148,13 @@ class Labels:
                 if node.live and not (node.valid and _grounded(node)):
                     node.live = False
                     cells.append(node)
+                    if node.valid:
+                        doubtful.append(node)
             if outdated:
                 _park(cell, settling)
         nodes = _without_gate(cells)
         self.live_count -= len(nodes)
-        return nodes
+        return nodes, doubtful
 
     def _rise(self, cells: list[Any]) -> list[Node]:
         """Bring in all that waited for `cells`, which are marked already. Returns the nodes now in."""

@@ -24,7 +24,7 @@ from .graph import ERASED, Graph, Link, Node
 from .labeling import Labels
 from .registry import Registry
 from .supports import Supports
-from .wording import why_in, why_out
+from .wording import why_back, why_in, why_out
 
 
 class State:
@@ -120,8 +120,7 @@ class State:
             if node not in before:
                 before[node] = not node.live
             if node.live:
-                link = node.valid[0] if len(node.valid) == 1 else self.supports.of(node)
-                node.reason = f"support restored via {link.record.source._text}"
+                node.reason = why_back(node.valid[0] if len(node.valid) == 1 else self.supports.of(node))
             else:
                 node.reason = why_out(node)
         for node, was_live in zip(reasons, were_live, strict=True):

@@ -13,6 +13,7 @@ from .graph import Gate, Link, Node
 
 # Very many revisions have the same few reasons, and can share the text.
 _derived_via = lru_cache(256)("derived via rule:{}".format)
+_restored_via = lru_cache(256)("support restored via rule:{}".format)
 
 
 def why_out(node: Node) -> str:
@@ -38,6 +39,12 @@ def defeated(link: Link) -> str:
     return f"defeated by: {', '.join(names)}" if names else ""
 
 
+def why_back(support: Link) -> str:
+    """Why a node came in when something that this link needs did."""
+    record = support.record
+    return _restored_via(record.rule) if record.rule else f"support restored via {record.source}"
+
+
 def why_in(link: Link) -> str:
     """Why a node came in when this link arrived."""
     record = link.record
@@ -47,8 +54,8 @@ def why_in(link: Link) -> str:
     if record.rule:
         return _derived_via(record.rule)
     if record.kind == "model":
-        return "derived by " + record.source._text
-    return ("renewed by " if link.action == "renew" else "asserted by ") + record.source._text
+        return f"derived by {record.source}"
+    return f"{'renewed' if link.action == 'renew' else 'asserted'} by {record.source}"
 
 
 def history_event(entry: Event | Link) -> Event:
@@ -57,11 +64,11 @@ def history_event(entry: Event | Link) -> Event:
         return entry
     record = entry.record
     if record.kind == "premise" and entry.action != "assert":
-        detail = f"by {record.source._text}"
+        detail = f"by {record.source}"
     else:
         detail = f"= {format_value(entry.node.belief.value)}"
         if entry.action != "rederive":
-            detail += f" by {record.source._text}" if record.kind == "premise" else f" {why_in(entry)}"
+            detail += f" by {record.source}" if record.kind == "premise" else f" {why_in(entry)}"
     return new_event(record.created_at, entry.action, entry.node.ref, detail)
 
 
