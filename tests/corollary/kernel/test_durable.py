@@ -10,7 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from corollary import BeliefBase, CorollaryError, NotBelievedError, ReadOnlyError, Source, TrustLedger, rule
+from corollary import (
+    BeliefBase,
+    CorollaryError,
+    Derived,
+    NotBelievedError,
+    ReadOnlyError,
+    Source,
+    TrustLedger,
+    rule,
+)
 from corollary.kernel import journal
 from tests.corollary.kernel.helpers import RULES, START, Clock, add, refs, rows, seconds, sums
 from tracecore import LogDamaged, LogError, LogNotFound, open_log
@@ -126,6 +135,21 @@ def test_a_writer_catches_up_first_and_sees_the_others_changes(path):
     with pytest.raises(NotBelievedError):
         two.derive("x", add, "b")
     assert rows(two.changes())[:2] == [("OUT", "b@1", "retracted: typo"), ("OUT", "s@1", "lost support: b")]
+
+
+def test_an_answer_that_was_overtaken_during_a_pause_is_dropped(path):
+    kb, other = BeliefBase.open(path), BeliefBase.open(path)
+    kb.assert_("a", 1)
+    kb.justify("m", 1, antecedents="a", source="model:m")
+    kb.assert_("a", 2, supersede=True)
+
+    def rederive(request):
+        with kb._change.paused():
+            other.erase("m")
+        return Derived(2)
+
+    assert kb.propagate(rederive=rederive).settled
+    assert (kb.keys(), refs(kb.revisions("m"))) == (["a"], ["m@1"])
 
 
 def test_as_of(location, checkpoints):

@@ -72,6 +72,19 @@ def test_the_version_3_and_ledger_samples():
     assert TrustLedger.load(SAMPLES / "ledger-v1.json").weighted("tool:t", at=START) == (1.0, 1.5)
 
 
+@pytest.mark.parametrize("durable", [False, True])
+def test_no_rule_runs_on_a_value_whose_class_was_not_passed(durable, tmp_path):
+    kb = BeliefBase.open(tmp_path / "base.jsonl")
+    kb.assert_("colour", Colour.RED)
+    kb.assert_("n", 1)
+    kb.derive("stop", rule(lambda colour, n: colour == Colour.RED, name="is_red"), "colour", "n")
+    load, stored = (BeliefBase.open, kb.log.location) if durable else (BeliefBase.from_dict, kb.to_dict())
+    loaded = load(stored, rules=kb.rules.values())
+    loaded.assert_("n", 2, supersede=True)
+    assert "pass that class in types=" in loaded.propagate().pending[0].reason
+    assert loaded.replay()["kinds"] == {"not_restored": 1}
+
+
 def test_plain_values_keep_version_2_and_are_never_read_as_tags(tmp_path):
     kb, value = BeliefBase(), [{"$date": "2030-01-02"}, (1, 2), 2**70, 1e-7, 0.1 + 0.2, "é\n"]
     kb.assert_("a", value, claim="half a pair \ud83d")

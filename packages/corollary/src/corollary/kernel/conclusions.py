@@ -11,7 +11,6 @@ from ..errors import CircularDefeatError, FormulaError, NotBelievedError, Unreso
 from ..formula import evaluate, formula_keys, reproduces
 from ..justification import new_justification
 from ..records import as_keys
-from ..rules import Rule
 from ..values import SCALARS, detach
 from .events import Believe
 from .graph import Graph, Key, Node
@@ -46,15 +45,6 @@ def antecedents_of(graph: Graph, names: Iterable[str]) -> list[Node]:
 def key_list(keys: str | Iterable[str]) -> tuple[str, ...]:
     """Keys that need not exist, checked and each given once."""
     return tuple(dict.fromkeys(map(check_key, as_keys(keys))))
-
-
-def run_rule(rule: Rule, ants: Sequence[Node]) -> Any:
-    """A rule's result. It gets copies, so that it cannot change a belief by changing an argument."""
-    values = []
-    for ant in ants:
-        value = ant.belief.value
-        values.append(value if type(value) in SCALARS else detach(value))
-    return rule.fn(*values)
 
 
 def run_formula(formula: str, ants: Iterable[Node]) -> float:

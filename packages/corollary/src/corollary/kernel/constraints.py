@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..conflict import Constraint
-from ..values import detach
-from .graph import Graph, Node
+from .graph import Graph, Node, arguments
 
 
 class Constraints:
@@ -57,7 +56,7 @@ class Constraints:
                 return None
             nodes.append(node)
         try:
-            if constraint.predicate(*[detach(node.belief.value) for node in nodes]):
+            if constraint.predicate(*arguments(nodes)):
                 return None
             description = constraint.description or f"constraint {constraint.name!r} violated"
         except Exception as error:

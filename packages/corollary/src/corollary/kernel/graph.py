@@ -9,9 +9,12 @@ from itertools import count
 from operator import attrgetter
 from typing import Any
 
+from tracecore import find_opaque
+
 from ..belief import Belief, values_equal
 from ..errors import UnknownBeliefError
 from ..justification import Justification
+from ..values import SCALARS, detach
 
 by_seq = attrgetter("seq")
 ERASED = "erased"
@@ -50,6 +53,7 @@ class Node(Cell):
     __slots__ = (
         "belief",
         "key",
+        "lacks",
         "links",
         "readers",
         "reason",
@@ -63,6 +67,7 @@ class Node(Cell):
     belief: Belief
     ref: str
     key: Key
+    lacks: str  # a class that its value was stored with and came back without
     links: list[Link]  # oldest first
     valid: list[Link]  # those that are unexpired and have all they need, in no order
     retracted: str | None  # the reason, which may be empty
@@ -70,6 +75,11 @@ class Node(Cell):
     worth: float | None  # cached by `confidence`
     readers: dict[Node, None] | None  # the nodes whose `worth` was worked out from this one's
     recipes: tuple[int, dict[Any, Link]] | None  # cached by `rederive`
+
+    def note_stand_ins(self) -> None:
+        """Set `lacks`, for a value that was read from storage."""
+        if type(self.belief.value) not in SCALARS and (opaque := find_opaque(self.belief.value)):
+            self.lacks = opaque.name
 
     @property
     def erased(self) -> bool:
@@ -160,6 +170,20 @@ class Key:
         return next((n for n in reversed(self.believed()) if values_equal(n.belief.value, value)), None)
 
 
+def arguments(nodes: Iterable[Node]) -> list[Any]:
+    """The values to give a rule or predicate: copies, so that changing an argument changes no belief."""
+    values = []
+    for node in nodes:
+        value = node.belief.value
+        if type(value) not in SCALARS:
+            # A stand-in compares unequal to the real thing, so code would give a wrong answer quietly.
+            if node.lacks:
+                raise TypeError(f"{node.ref} holds a {node.lacks}; pass that class in types= when loading")
+            value = detach(value)
+        values.append(value)
+    return values
+
+
 class Graph:
     """Nodes and links, indexed. Labels are not its concern.
 
@@ -220,7 +244,7 @@ class Graph:
         node.links, node.valid, node.users = [], [], []
         node.live, node.stamp = False, 0
         node.retracted = node.parked = node.worth = node.readers = node.recipes = None
-        node.reason = ""
+        node.reason = node.lacks = ""
         return node
 
     def remove_node(self, node: Node) -> None:

@@ -169,7 +169,9 @@ class Journal:
             for shape in shapes:
                 event = wire.unpack(shape, lambda owner: next(content.get(owner, iter(())), None), self._read)
                 state.apply(event)
-                if isinstance(event, events.Erase):  # always a call of its own
+                if isinstance(event, events.Believe) and event.belief:
+                    state.graph.nodes[event.belief.ref].note_stand_ins()
+                elif isinstance(event, events.Erase):  # always a call of its own
                     erasure.scrub(state, event)
                     self._note_checkpoint(False)
         except BaseException:

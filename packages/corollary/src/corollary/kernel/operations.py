@@ -19,10 +19,10 @@ from ..records import as_keys, check_fraction, typed
 from ..rules import Rule
 from ..source import Source
 from . import conflicts, premises, withdrawal
-from .conclusions import antecedents_of, check_formula, conclude, key_list, run_rule
+from .conclusions import antecedents_of, check_formula, conclude, key_list
 from .conflicts import Sides
 from .events import PutDocument, Record
-from .graph import Node
+from .graph import Node, arguments
 from .queries import Queries
 from .rederive import Rederiver, Repair
 from .registry import RuleLike
@@ -131,7 +131,7 @@ class Operations(Queries):
             found = state.rules.find(rule)
             ants = antecedents_of(state.graph, inputs)
             try:
-                value = run_rule(found, ants)
+                value = found.fn(*arguments(ants))
             except Exception as error:
                 raise RuleError(f"rule {found.name!r} failed on {key!r}: {error!r}") from error
             return conclude(

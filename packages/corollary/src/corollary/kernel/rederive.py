@@ -10,8 +10,8 @@ from ..changes import Derived, Pending, Rederivation
 from ..errors import CircularDefeatError, FormulaError
 from ..records import check_fraction, instant, typed
 from ..textmatch import value_in_text
-from .conclusions import antecedents_of, check_formula, conclude, run_formula, run_rule
-from .graph import Key, Link, Node
+from .conclusions import antecedents_of, check_formula, conclude, run_formula
+from .graph import Key, Link, Node, arguments
 from .order import causes_first
 from .state import State
 from .step import Step
@@ -111,7 +111,7 @@ class Repair:
         if rule is None:
             return f"rule {name!r} is not registered"
         try:
-            value = run_rule(rule, ants)
+            value = rule.fn(*arguments(ants))
         except Exception as error:
             return f"rule {name!r} failed: {str(error) or type(error).__name__}"
         return self._record(link, value, self._state.rules.steps[name], ants)
@@ -135,6 +135,8 @@ class Repair:
         answer = rederiver(Rederivation(link.node.belief, link.record, inputs, tuple(missing)))
         # A model takes its time, and something may have been asserted meanwhile.
         self._state.now = self._state.clock()
+        if not awaits(link.node.key) or link.node is not link.node.key.revisions[-1]:
+            return ""  # the question was overtaken while it was being answered
         if answer is None:
             return GAVE_UP
         return self._accept(link, typed(answer, Derived, "what a re-deriver returns"), present)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tracecore import Log, Mismatch, MismatchKind, find_opaque, replay_report
+from tracecore import Log, Mismatch, MismatchKind, replay_report
 
 from ..belief import format_value, values_equal
 from ..errors import FormulaError
-from .conclusions import check_formula, run_rule
-from .graph import Link
+from .conclusions import check_formula
+from .graph import Link, arguments
 from .state import State
 
 
@@ -36,10 +36,10 @@ def _fault(state: State, link: Link) -> tuple[str, MismatchKind] | None:
     rule = state.rules.by_name.get(record.rule or "")
     if rule is None:
         return f"rule {record.rule!r} is not registered", MismatchKind.MISSING_PART
-    if opaque := find_opaque([value, *(ant.belief.value for ant in link.ants)]):
-        return f"{opaque.name} was not passed in types=", MismatchKind.NOT_RESTORED
+    if lacking := next((node.lacks for node in (link.node, *link.ants) if node.lacks), ""):
+        return f"{lacking} was not passed in types=", MismatchKind.NOT_RESTORED
     try:
-        result = run_rule(rule, link.ants)
+        result = rule.fn(*arguments(link.ants))
     except Exception as error:
         return f"rule {rule.name!r} raised {error!r}", MismatchKind.RECOMPUTE
     if values_equal(result, value):

@@ -108,6 +108,7 @@ def _add_nodes(graph: Graph, entries: list[Any], history: list[Event], read: Con
     for entry in entries:
         belief = Belief.from_dict(entry["belief"], read)
         node = graph.add_node(belief, belief.ref)
+        node.note_stand_ins()
         if belief.revision != len(node.key.revisions):
             raise ValueError(f"the revisions of {belief.key!r} are not numbered 1, 2, 3 and so on")
         if typed(entry.get("retracted", False), bool, "retracted"):

@@ -76,6 +76,28 @@ class Transaction:
             self.lock.release()
 
     @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Commit what the open block has done, and let other threads and writers in during a long wait.
+
+        Inside a batch or a trial, which must stay whole, this does nothing.
+        """
+        if len(self._marks) != 1:
+            yield
+            return
+        state = self.state
+        try:
+            self.__exit__(None, None, None)
+            yield
+        finally:
+            self.lock.acquire()
+            try:
+                if self.store is not None:
+                    self.store.begin()
+                state.now = state.clock()
+            finally:
+                self._marks.append((len(state.trail), len(state.history)))
+
+    @contextmanager
     def local(self) -> Iterator[None]:
         """A block for a change that is no event, and so does not concern the store."""
         self.lock.acquire()
