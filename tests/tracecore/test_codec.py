@@ -182,21 +182,30 @@ def test_damaged_data_is_a_decode_error(stored):
         loads(stored)
 
 
-plain = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | text | st.just(Colour.RED) | st.just((1,)),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(text | st.just(1), inner, max_size=2),
-    max_leaves=4,
+cells = st.sampled_from(
+    [st.booleans(), st.integers(), st.floats(), text, st.text('a%"\n'), st.just(()), values]
+)
+keys = st.sampled_from(["a", "b", "%s", "$a", "é", 1])
+rows = st.recursive(
+    cells,
+    lambda inner: st.one_of(
+        st.dictionaries(keys, inner, max_size=2).map(st.fixed_dictionaries),
+        inner.map(lambda cell: st.dictionaries(keys, cell, min_size=1, max_size=1)),
+        st.lists(inner, max_size=2).map(lambda columns: st.tuples(*columns)),
+        inner.map(lambda cell: st.lists(cell, min_size=1, max_size=2)),
+    ),
+    max_leaves=3,
 )
 
 
-@given(plain)
-def test_the_short_cuts_of_digest_agree_with_encoding(value):
-    for whole in (value, [value, *range(100)], {**dict.fromkeys(map(str, range(100))), "it": value}):
-        assert digest(whole) == digest_encoded(encode(whole))
+@given(rows.flatmap(lambda row: st.lists(row, min_size=1, max_size=3)))
+def test_the_short_cuts_of_digest_agree_with_encoding(table):
+    for value in (table[0], table * 16):
+        assert digest(value) == digest_encoded(encode(value))
 
 
 def test_a_large_value_that_contains_itself_is_refused():
     loop = []
-    loop.extend([loop] * 100)
+    loop.extend([loop] * 20)
     with pytest.raises(EncodeError, match="contains itself"):
         digest(loop)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from itertools import chain
+from json.encoder import encode_basestring_ascii as _quoted
+from math import isfinite
+from operator import itemgetter
 from typing import Any
 
-from .codec import BIG, MAX_DEPTH, encode, to_sorted_json
+from .codec import BIG, MAX_DEPTH, _encode, encode, to_sorted_json
 
-_LARGE = 64  # items, from which checking that a value needs no tags is cheaper than encoding it
-_SCALARS = frozenset({str, int, float, bool, type(None)})
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_MANY = 16  # rows, from which writing them a column at a time is faster
+_MAX_WIDTH, _MAX_LEVELS = 32, 3  # of a row that is taken apart into columns
 
 
 def digest(value: Any) -> str:
@@ -20,8 +23,10 @@ def digest(value: Any) -> str:
         return sha256(b"%d" % value).hexdigest()
     if cls is bool:
         return _BOOLS[value]
-    if (cls is list or cls is dict) and len(value) >= _LARGE and (text := _untagged_json(value)):
-        return sha256(text).hexdigest()
+    if cls is list and len(value) >= _MANY:
+        row, columns = _table(value, _MAX_LEVELS)
+        rows = ",".join([row] * len(value)) % tuple(chain.from_iterable(zip(*columns, strict=True)))
+        return sha256(f"[{rows}]".encode()).hexdigest()
     return digest_encoded(encode(value))
 
 
@@ -33,26 +38,32 @@ def digest_encoded(data: Any) -> str:
 _BOOLS = digest_encoded(False), digest_encoded(True)
 
 
-def _untagged_json(value: Any) -> bytes | None:
-    """The JSON of a value that certainly needs no tags. It is checked a level at a time, for speed."""
-    level = [value]
-    for depth in range(MAX_DEPTH):
-        kinds = set(map(type, level)) - _SCALARS
-        if not kinds:
-            break
-        dicts = [item for item in level if type(item) is dict] if dict in kinds else []
-        lists = [item for item in level if type(item) is list] if list in kinds else []
-        if not kinds <= {dict, list} or not set(map(type, chain.from_iterable(dicts))) <= {str}:
-            return None
-        # A value that contains itself would multiply its levels without end.
-        if depth > 1 and len(set(map(id, dicts + lists))) < len(dicts + lists):
-            return None
-        level = [*chain.from_iterable(map(dict.values, dicts)), *chain.from_iterable(lists)]
-    else:
-        return None
-    try:
-        text = to_sorted_json(value).encode()
-    except ValueError:  # NaN, or an integer too long to print
-        return None
-    # These may be a key like a tag, a surrogate, and an integer past BIG.
-    return None if b'{"$' in text or b"\\ud" in text or b"0" * 19 in text.translate(_ZEROS) else text
+def _table(rows: Sequence[Any], levels: int) -> tuple[str, list[Iterable[Any]]]:
+    """One `%` format that gives the JSON of each row, and the columns that fill it in.
+
+    Large inputs are mostly rows of one shape, and this way every loop over them runs in C.
+    """
+    kinds, first = set(map(type, rows)), rows[0]
+    kind = kinds.pop() if len(kinds) == 1 else None
+    if (kind is int and min(rows) > -BIG and max(rows) < BIG) or (kind is float and isfinite(sum(rows))):
+        return "%r", [rows]
+    if kind is str and "".join(rows).isascii():
+        return "%s", [map(_quoted, rows)]
+    if levels and kind in (dict, list, tuple) and len(first) <= _MAX_WIDTH and len(set(map(len, rows))) == 1:
+        keys = list(first) if kind is dict else range(len(first))
+        if kind is not dict or _have_the_same_plain_keys(rows):
+            cells = {key: _table(list(map(itemgetter(key), rows)), levels - 1) for key in sorted(keys)}
+            columns = [column for _, found in cells.values() for column in found]
+            if kind is dict:
+                named = [f"{_quoted(key).replace('%', '%%')}:{cell}" for key, (cell, _) in cells.items()]
+                return f"{{{','.join(named)}}}", columns
+            listed = f"[{','.join(cell for cell, _ in cells.values())}]"
+            return (listed if kind is list else f'{{"$tuple":{listed}}}'), columns
+    return "%s", [map(to_sorted_json, _encode(list(rows), MAX_DEPTH - _MAX_LEVELS + levels))]
+
+
+def _have_the_same_plain_keys(dicts: Sequence[dict[Any, Any]]) -> bool:
+    keys = list(chain.from_iterable(dicts))
+    if set(map(type, keys)) != {str} or len(set(keys)) != len(dicts[0]):
+        return False
+    return all(key.isascii() and key[:1] != "$" for key in dicts[0])
