@@ -13,7 +13,8 @@ from .literals import Unreadable, read_value, read_whole
 #: The longest reply that is read: several times what any hosted model can write in one turn.
 MAX_RESPONSE_CHARS = 2_000_000
 
-_LANDMARK = re.compile(r"[{\[]|</?think(?:ing)?>", re.I)
+# The `[#1]` of prose is no list that opens with a comment.
+_LANDMARK = re.compile(r"\{|\[(?!#)|</?think(?:ing)?>", re.I)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>", re.I)
 _JSON_OPENING = re.compile(r"""[\[\s]*(?:\{\s*(?:["']|\Z)|\Z)""")
 _ACTION_TRACE = re.compile(
@@ -55,7 +56,7 @@ def find_response(text: str) -> tuple[Any, list[str]]:
     for index, piece in enumerate(pieces):
         if _is_envelope(piece.value):
             return piece.value, _report_unread(text, pieces, [piece])
-        if not broken and _holds_actions(piece.value):
+        if not broken and holds_actions(piece.value):
             series = _series(text, pieces[index:])
             value = piece.value if len(series) == 1 else [item for part in series for item in _items(part)]
             return value, _report_unread(text, pieces, series)
@@ -103,7 +104,8 @@ def _is_envelope(value: Any) -> bool:
     return isinstance(value, dict) and "actions" in value
 
 
-def _holds_actions(value: Any) -> bool:
+def holds_actions(value: Any) -> bool:
+    """Whether a value is an action, or a list with one in it."""
     items = value if isinstance(value, list) else [value]
     return any(isinstance(item, dict) and item.get("type") in ACTION_TYPES for item in items)
 
@@ -129,7 +131,7 @@ def _series(text: str, pieces: list[_Piece]) -> list[_Piece]:
     """The first piece, and the actions that follow it with no prose in between."""
     series = pieces[:1]
     for piece in pieces[1:]:
-        is_action = isinstance(piece.value, dict) or _holds_actions(piece.value)
+        is_action = isinstance(piece.value, dict) or holds_actions(piece.value)
         if not is_action or _is_envelope(piece.value) or _has_prose(text[series[-1].end : piece.start]):
             break
         series.append(piece)

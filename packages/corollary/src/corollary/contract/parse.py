@@ -8,10 +8,15 @@ from typing import Any
 
 from ..errors import ContractViolation
 from .actions import ACTION_TYPES, Action, Answer, Cite, Claim, ParsedResponse, ToolCall
-from .extract import find_response
+from .extract import find_response, holds_actions
 from .literals import Unreadable, read_whole
 
 _Fields = dict[str, Any]
+
+# The fields whose content is the user's data, however much it looks like an action.
+_DATA = ("value", "args", "arguments")
+# What other tool-calling formats name the arguments. Ignoring one would run the tool on its defaults.
+_FOREIGN_ARGS = ("parameters", "params", "input", "inputs", "tool_input", "tool_args", "kwargs")
 
 
 def parse_response(text: str) -> ParsedResponse:
@@ -28,8 +33,10 @@ def parse_response(text: str) -> ParsedResponse:
             actions.append(_read_action(fields))
         except ValueError as error:
             errors.append(f"action {number}{_label(fields)}: {error}")
-    if isinstance(response, dict) and "actions" in response and response.get("type") in ACTION_TYPES:
-        errors.append(f"the {response['type']} beside the 'actions' list was not read: put it in the list")
+    if isinstance(response, dict) and "actions" in response:
+        beside = (value for name, value in response.items() if name != "actions")
+        if any(map(holds_actions, (response, *beside))):
+            errors.append("an action beside the 'actions' list was not read: put it in the list")
     return ParsedResponse(tuple(actions), (*errors, *unread))
 
 
@@ -67,8 +74,8 @@ def _read_action(fields: Any) -> Action:
     kind = fields.get("type")
     if kind not in ACTION_TYPES:
         raise ValueError(f"unknown action type {kind!r:.80}; set 'type' to one of {', '.join(ACTION_TYPES)}")
-    if fields.get("actions"):
-        raise ValueError("an action cannot hold 'actions' of its own; list them one after another")
+    if fields.get("actions") or any(holds_actions(fields[name]) for name in fields if name not in _DATA):
+        raise ValueError("an action cannot hold actions of its own; list them one after another")
     return _READERS[kind](fields)
 
 
@@ -77,6 +84,8 @@ def _read_tool_call(fields: _Fields) -> ToolCall:
     args, alias = _object(fields, "args"), _object(fields, "arguments")
     if args and alias and args != alias:
         raise ValueError("'args' and 'arguments' disagree; give 'args' alone")
+    if not (args or alias) and (foreign := next(filter(fields.get, _FOREIGN_ARGS), None)):
+        raise ValueError(f"{foreign!r} is not read; give the tool's arguments as 'args'")
     return ToolCall(tool, args or alias, _optional(fields, "key") or None, _optional(fields, "claim"))
 
 
@@ -84,7 +93,7 @@ def _read_cite(fields: _Fields) -> Cite:
     document, quote, key = (_required(fields, name) for name in ("document", "quote", "key"))
     if "value" not in fields:
         raise ValueError("cite requires 'value'")
-    return Cite(document, quote, key, _value(fields), _optional(fields, "claim"))
+    return Cite(document, quote, key, _finite(fields, "value"), _optional(fields, "claim"))
 
 
 def _read_claim(fields: _Fields) -> Claim:
@@ -94,7 +103,7 @@ def _read_claim(fields: _Fields) -> Claim:
         raise ValueError("claim requires 'value' or 'formula'")
     return Claim(
         key,
-        _value(fields),
+        _finite(fields, "value"),
         _optional(fields, "claim"),
         _follows_from(fields),
         formula if formula.strip() else None,
@@ -103,7 +112,8 @@ def _read_claim(fields: _Fields) -> Claim:
 
 
 def _read_answer(fields: _Fields) -> Answer:
-    text = str(fields["text"]) if type(fields.get("text")) in (int, float) else _required(fields, "text")
+    given = _finite(fields, "text")
+    text = str(given) if type(given) in (int, float) else _required(fields, "text")
     return Answer(text, _follows_from(fields), _confidence(fields))
 
 
@@ -128,10 +138,10 @@ def _optional(fields: _Fields, name: str) -> str:
     return text or ""
 
 
-def _value(fields: _Fields) -> Any:
-    value = fields.get("value")
+def _finite(fields: _Fields, name: str) -> Any:
+    value = fields.get(name)
     if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError(f"'value' must be a finite number, not {value}")
+        raise ValueError(f"{name!r} must be a finite number, not {value}")
     return value
 
 
