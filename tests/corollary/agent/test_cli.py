@@ -1,4 +1,5 @@
 import json
+import runpy
 import sys
 from datetime import timedelta
 from decimal import Decimal
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 from corollary import BeliefBase, Proof, rule
 from corollary.__main__ import main
 from corollary.cli.app import app
+from corollary.frontend.store import Store
 from tests.corollary.agent.script import Clock
 
 LOGIC = """
@@ -39,6 +41,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("logic.py").write_text(LOGIC)
+    Path("quits.py").write_text("raise SystemExit(0)")
 
 
 def make(name):
@@ -69,6 +72,54 @@ def test_a_correction_repairs_and_is_kept(store):
     assert [event["action"] for event in corollary("history", store, "h", "--json")] == ["assert", "retract"]
     assert len(corollary("history", store, "-n", "1", "--json")) == 1
     assert "FAILED" in corollary("verify", store, "cost", code=1)
+
+
+TYPED = """
+from dataclasses import dataclass
+from enum import Enum
+Tier = Enum("Tier", ["GOLD", "PLAIN"])
+@dataclass
+class Customer:
+    tier: object
+def price(customer, base):
+    return base / 2 if customer.tier is Tier.GOLD else base
+"""
+
+
+def test_rules_get_the_classes_of_their_module(store):
+    Path("typed.py").write_text(TYPED)
+    code = runpy.run_path("typed.py")
+    with BeliefBase() if store == "kb.json" else BeliefBase.open(f"typed-{store}") as kb:
+        kb.assert_("customer", code["Customer"](code["Tier"].GOLD))
+        kb.assert_("base", 10)
+        kb.derive("price", code["price"], "customer", "base")
+        kb.save("typed-kb.json")
+    corollary("verify", f"typed-{store}", "--rules", "typed.py:price")
+    printed = corollary("assert", f"typed-{store}", "base", "20", "--supersede", "--rules", "typed.py:price")
+    assert "(re-derived: 10)" in printed
+
+
+def test_a_proof_is_never_written_over_a_store(store):
+    before = Path(store).read_bytes()
+    corollary("proof", f"sqlite:///{make('other.db')}", "w", "-o", store, code=2)
+    assert Path(store).read_bytes() == before
+
+
+def test_what_a_rules_module_prints_stays_out_of_the_json():
+    Path("noisy.py").write_text("print('loading')\nRULES = []")
+    assert corollary("conflicts", make("kb.json"), "--rules", "noisy.py:RULES", "--json") == []
+
+
+def test_two_writers_of_a_snapshot_lose_nothing():
+    path, rivals = make("kb.json"), ["theirs"]
+
+    def edit(kb):
+        if rivals:
+            corollary("assert", path, rivals.pop(), "1")
+        return [kb.assert_("ours", 2)]
+
+    Store(path, [rule(lambda w, h: w * h, name="area")]).change(edit)
+    assert [row["value"] for row in corollary("show", path, "theirs", "ours", "--json")] == [1, 2]
 
 
 def test_conflicts(store):
@@ -123,6 +174,7 @@ def test_as_of():
 @pytest.mark.parametrize("name", ["new.json", "new.jsonl"])
 def test_values_as_typed(name):
     typed = {"-5": -5, "True": True, "007": "007", "two words": "two words", '{"a": [1]}': {"a": [1]}}
+    typed["Infinity"] = "Infinity"
     for number, text in enumerate(typed):
         corollary("assert", name, f"k{number}", text)
     corollary("assert", name, "zip", "12345", "--text")
@@ -161,7 +213,10 @@ def test_stored_text_cannot_drive_the_terminal():
         ("why kb.json nope", "nope"),
         ("history kb.json nope", "nope"),
         ("proof kb.json w --dot --html", "choose one"),
-        ("proof kb.json w -o kb.json", "the store itself"),
+        ("proof kb.json w -o kb.json", "overwrite the store"),
+        ("verify kb.json --rules quits.py:RULES", "SystemExit"),
+        ("assert new.jsonl --supersed a", "no such option"),
+        ("assert new.jsonl a 1 --source rule:r", "use derive"),
         ("show kb.json --as-of 2020-01-01", "needs a durable store"),
         ("show kb.json --as-of yesterday", "takes a time"),
         ("show kb.json --rules logic", "module:attr"),

@@ -6,8 +6,10 @@ import importlib
 import runpy
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
+from dataclasses import is_dataclass
 from datetime import datetime, timezone
+from enum import EnumMeta
 from pathlib import Path
 from typing import Annotated
 
@@ -65,15 +67,17 @@ def read_time(text: str, option: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
 
-def _load_logic(spec: str) -> list[Rule | Constraint]:
+def _load_logic(spec: str) -> list[Rule | Constraint | type]:
+    """The rules and constraints that `spec` names, and the classes of values that their module has."""
     where, _, name = spec.rpartition(":")
     if not where or not name:
         raise ValueError(f"--rules takes module:attr or file.py:attr, not {spec!r}")
     is_file = where.endswith(".py")
     sys.path.insert(0, str(Path(where).resolve().parent if is_file else Path.cwd()))
     try:
-        names = runpy.run_path(where) if is_file else vars(importlib.import_module(where))
-    except Exception as error:
+        with redirect_stdout(sys.stderr):  # standard output may be JSON, or an MCP client's
+            names = runpy.run_path(where) if is_file else vars(importlib.import_module(where))
+    except (Exception, SystemExit) as error:  # an exit with 0 would pass for a verification
         raise ValueError(f"--rules cannot import {where}: {type(error).__name__}: {error}") from error
     if name not in names:
         raise ValueError(f"--rules: {where} has no attribute {name!r}")
@@ -81,4 +85,14 @@ def _load_logic(spec: str) -> list[Rule | Constraint]:
     items = found if isinstance(found, (list, tuple)) else [found]
     if not all(isinstance(item, Constraint) or callable(item) for item in items):
         raise ValueError(f"--rules: {spec} must be a rule, a function or a constraint, or a list of them")
-    return [item if isinstance(item, (Rule, Constraint)) else rule(item) for item in items]
+    logic = [item if isinstance(item, (Rule, Constraint)) else rule(item) for item in items]
+    return [*logic, *filter(_is_value_class, names.values())]
+
+
+def _is_value_class(item: object) -> bool:
+    return isinstance(item, type) and (
+        isinstance(item, EnumMeta)
+        or is_dataclass(item)
+        or hasattr(item, "model_fields")
+        or hasattr(item, "_fields")
+    )

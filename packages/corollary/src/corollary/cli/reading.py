@@ -9,6 +9,7 @@ import typer
 
 from ..belief import Belief, Status, parse_ref
 from ..frontend import views
+from ..frontend.store import holds_store
 from ..kernel import BeliefBase
 from .options import AsJson, AsOf, Key, Keys, Location, Rules, read_base
 from .output import FOUND_A_PROBLEM, say, say_json, say_lines
@@ -67,8 +68,8 @@ def proof(
     """Show all that a belief rests on."""
     if html + mermaid + dot + as_json > 1:
         raise ValueError("choose one of --html, --mermaid, --dot and --json")
-    if output and output.resolve() == Path(store).resolve():
-        raise ValueError("--output names the store itself; choose another file")
+    if output and holds_store(output):
+        raise ValueError(f"--output would overwrite the store {output}; choose another file")
     with read_base(store, rules, as_of) as kb:
         evidence = kb.proof(*keys)
         if html:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
-from ..belief import Belief, check_key
+from ..belief import Belief
 from ..changes import Propagation
 from ..frontend import views
 from ..kernel import BeliefBase
-from ..records import check_fraction
-from ..source import Source
 from .options import AsJson, Key, Location, Rules, open_store, read_time
 from .output import say_json, say_lines
 
@@ -33,24 +31,25 @@ def assert_(
     as_json: AsJson = False,
 ) -> None:
     """Assert a fact. A store that does not exist yet is created."""
-    # Read first, so that a mistake leaves no empty store behind.
-    fact = check_key(key), value if text else _read_value(value)
-    speaker = Source.parse(source)
-    prior = None if confidence is None else check_fraction(confidence)
+    for word in (key,) if text else (key, value):
+        if word.startswith("--"):
+            raise ValueError(f"no such option: {word}; for a value that begins with dashes, add --text")
+    fact = key, value if text else _read_value(value)
     expiry = None if valid_until is None else read_time(valid_until, "--valid-until")
 
     def edit(kb: BeliefBase) -> list[Belief]:
         return [
             kb.assert_(
                 *fact,
-                source=speaker,
+                source=source,
                 claim=claim,
-                confidence=prior,
+                confidence=confidence,
                 valid_until=expiry,
                 supersede=supersede,
             )
         ]
 
+    edit(BeliefBase())  # tried first, so that a mistake leaves no empty store behind
     with open_store(store, rules, create=True) as opened:
         _report(*opened.change(edit), as_json)
 
@@ -71,14 +70,16 @@ def retract(
 
 
 def _read_value(text: str) -> Any:
-    if text.startswith("--"):
-        raise ValueError(f"no such option: {text}; for a value that begins with dashes, add --text")
     try:
-        return json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        return json.loads(text.lower() if text.lower() in ("true", "false") else text, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:
         if text.lstrip().startswith(("{", "[")):
             raise ValueError(f"VALUE is not valid JSON ({error}); add --text to store it as text") from None
         return text
+
+
+def _refuse(word: str) -> NoReturn:
+    raise ValueError(f"JSON has no {word}")
 
 
 def _report(beliefs: list[Belief], outcome: Propagation, as_json: bool) -> None:

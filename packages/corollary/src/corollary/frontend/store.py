@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from tracecore import backend_of
+from tracecore.locks import exclusive
 
 from ..belief import Belief
 from ..changes import Propagation
 from ..conflict import Constraint
 from ..errors import CorollaryError
 from ..kernel import BeliefBase
+from ..kernel.snapshot import FORMAT
 from ..rules import Rule
 
 # What a user can bring about with a wrong argument, file or setup, as opposed to a fault of ours.
 MISTAKES = (CorollaryError, ValueError, OSError, ImportError)
+
+_LOG_MARK = b'"seq":'
 
 
 def is_snapshot(location: str) -> bool:
@@ -25,31 +30,49 @@ def is_snapshot(location: str) -> bool:
     path = Path(location)
     if backend_of(location) != "jsonl" or path.suffix.lower() == ".jsonl":
         return False
-    if path.is_file():
-        with path.open("rb") as file:
-            if start := file.read(32):
-                return b'"seq":' not in start
+    if start := _start_of(path):
+        return _LOG_MARK not in start
     return path.suffix.lower() == ".json"
 
 
+def holds_store(path: Path) -> bool:
+    """Whether a file begins as a snapshot, a log or a database does."""
+    start = _start_of(path)
+    return start.startswith(b"SQLite format") or _LOG_MARK in start or FORMAT.encode() in start
+
+
+def _start_of(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+class _Overtaken(Exception):
+    """Another writer has saved the snapshot since it was loaded, so the edit must be made again."""
+
+
 class Store:
-    """A base on disk or in a database. With `create`, a missing one is started empty."""
+    """A base on disk or in a database. With `create`, a missing one is started empty.
+
+    `logic` is the code that the base needs: its rules, its constraints and the classes of its values.
+    """
 
     def __init__(
-        self, location: str, logic: Sequence[Rule | Constraint] = (), *, create: bool = False
+        self, location: str, logic: Sequence[Rule | Constraint | type] = (), *, create: bool = False
     ) -> None:
-        self._rules = [item for item in logic if isinstance(item, Rule)]
-        self._constraints = [item for item in logic if isinstance(item, Constraint)]
+        self._code: dict[str, Any] = {
+            name: [item for item in logic if isinstance(item, kind)]
+            for name, kind in (("rules", Rule), ("constraints", Constraint), ("types", type))
+        }
         self._lock = threading.RLock()
         self._create = create
         self._file = Path(location) if is_snapshot(location) else None
         self._loaded: tuple[int, int, int] | None = None
         if self._file:
-            self._kb = BeliefBase(rules=self._rules, constraints=self._constraints)
+            self._kb = BeliefBase(rules=self._code["rules"], constraints=self._code["constraints"])
         else:
-            self._kb = BeliefBase.open(
-                location, rules=self._rules, constraints=self._constraints, create=create
-            )
+            self._kb = BeliefBase.open(location, create=create, **self._code)
 
     @property
     def durable(self) -> bool:
@@ -63,21 +86,28 @@ class Store:
             if self._file is None:
                 self._kb.sync()
             elif (self._file.exists() or not self._create) and self._loaded != (stamp := _stamp(self._file)):
-                self._kb = BeliefBase.load(self._file, rules=self._rules, constraints=self._constraints)
+                self._kb = BeliefBase.load(self._file, **self._code)
                 self._loaded = stamp
             self._kb.refresh()
             yield self._kb
 
     def change(self, edit: Callable[[BeliefBase], list[Belief]]) -> tuple[list[Belief], Propagation]:
         """Make an edit, repair what rules and formulas can, and keep it all, or else nothing."""
-        with self.reading() as kb, kb.batch():
-            kb.changes()  # only what follows from this edit is reported
-            beliefs = edit(kb)
-            outcome = kb.propagate(recompute_formulas=True)
-            if self._file:
-                kb.save(self._file)
-                self._loaded = _stamp(self._file)
-        return beliefs, outcome
+        while True:
+            with suppress(_Overtaken), self.reading() as kb, kb.batch():
+                kb.changes()  # only what follows from this edit is reported
+                beliefs = edit(kb)
+                outcome = kb.propagate(recompute_formulas=True)
+                if self._file:
+                    self._save(self._file)
+                return beliefs, outcome
+
+    def _save(self, file: Path) -> None:
+        with open(f"{file.resolve()}.lock", "ab") as lock, exclusive(lock):
+            if file.exists() and _stamp(file) != self._loaded:
+                raise _Overtaken
+            self._kb.save(file)
+            self._loaded = _stamp(file)
 
     def close(self) -> None:
         """Let go of the store."""
