@@ -31,6 +31,7 @@ TARGETS = {
     **{"conflicts": 10, "proof": 1.5, "projector": 5, "persist": 2},
 }
 FLAT = ("correct", "confidence", "conflicts", "proof")
+CLOSE = ("build", "cascade")
 OPERATIONS = 20_000
 DEPTH = 100_000
 
@@ -60,14 +61,19 @@ def workload(python, name, scale=1):
 
 def peer():
     ours, theirs, large = {}, {}, {}
+    pythons = [sys.executable, *filter(None, [os.environ.get("PEER_PYTHON")])]
     for name in TARGETS:
-        ours[name] = workload(sys.executable, name)
+        # The closest margins get three turns on each side, and the best of each counts.
+        runs = [[workload(python, name) for python in pythons] for _ in range(3 if name in CLOSE else 1)]
+        ours[name], *other = (min(side, key=lambda run: run["seconds"]) for side in zip(*runs, strict=True))
+        if other:
+            theirs[name] = other[0]
         if name in FLAT:
             large[name] = workload(sys.executable, name, 10)
-        if python := os.environ.get("PEER_PYTHON"):
-            theirs[name] = workload(python, name)
     table(
-        "Beside PyPI's corollary" if theirs else "Beside PyPI's corollary: skipped, set PEER_PYTHON",
+        f"Beside PyPI's corollary ({' and '.join(CLOSE)}: best of 3)"
+        if theirs
+        else "Beside PyPI's corollary: skipped, set PEER_PYTHON",
         ["workload", "ours s", "peer s", "faster", "target", "ours MB", "peer MB", "checksums"],
         (
             [
@@ -148,14 +154,20 @@ def linear():
     }
 
     def row(name, case):
-        times = []
-        for n in (OPERATIONS // 4, OPERATIONS):
-            gc.collect()
-            times.append(timed(lambda n=n: case(n)))
-        return name, f"{times[0]:.2f}", f"{times[1]:.2f}", f"{times[1] / times[0]:.1f}×"
+        small, full = (seconds(case, n) for n in (OPERATIONS // 4, OPERATIONS))
+        return name, f"{small:.2f}", f"{full:.2f}", f"{full / small:.1f}×"
+
+    def seconds(case, n):
+        # Full collections come in a few large steps, which at these sizes would blur the ratio.
+        gc.collect()
+        gc.disable()
+        try:
+            return timed(lambda: case(n))
+        finally:
+            gc.enable()
 
     table(
-        "Four times the operations (linear is 4×, quadratic 16×)",
+        "Four times the operations (linear is 4×, quadratic 16×; cycle collector off)",
         ["case", f"{OPERATIONS // 4:,} s", f"{OPERATIONS:,} s", "ratio"],
         (row(*case) for case in cases.items()),
     )

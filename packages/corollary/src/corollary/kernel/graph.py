@@ -264,14 +264,18 @@ class Graph:
         ants = []
         for ref in record.antecedents:
             ants.append(ant := self.nodes[ref])
+            ant.users.append(link)
+            if not ant.live:
+                link.missing += 1
             if ant.seq > node.seq:
                 link.late = True
         link.ants = tuple(ants)
         link.needs = link.ants
         if record.unless:
-            link.needs += tuple(map(self.gate, record.unless))
+            gates = tuple(map(self.gate, record.unless))
+            link.needs += gates
             link.late = True
-        link.listen(link.needs)
+            link.listen(gates)
         if node.name in self.gates and link.needs:
             self.derived_defeater = True
         node.links.append(link)

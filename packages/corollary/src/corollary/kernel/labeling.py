@@ -57,10 +57,12 @@ class Labels:
             if link.node.worth is not None:
                 forget(link.node)
 
-    def admit(self, node: Node) -> None:
-        """Bring in a new node that has a valid link. Unless its key has a gate, nothing else can follow."""
-        node.live = True
-        node.stamp = node.seq
+    def admit(self, link: Link) -> None:
+        """`switch_on` and `settle` for a new node whose link lacks nothing and whose key has no gate."""
+        node = link.node
+        link.off, link.missing = False, 0
+        node.valid.append(link)
+        node.live, node.stamp = True, node.seq
         self.live_count += 1
         if node.key.live:
             self.contested[node.key] = None

@@ -135,32 +135,30 @@ class State:
         node = graph.add_node(belief, record.conclusion) if belief else graph.nodes[record.conclusion]
         link = graph.add_link(record, node, event.action)
         graph.issued += 1
-        if record.valid_until is None:
-            self.labels.switch_on(link)
-        elif not record.expired(record.created_at):
-            self.switch_on(link)
         self.trail.append((State._unbelieve, self, link, belief is not None))
-        if event.replaces:
-            self._drop(self._link(node.ref, event.replaces))
-        if belief and node.valid and node.name not in graph.gates:
-            changed = self._admit(node, link)
+        if belief and link.missing == 1 and record.valid_until is None and node.name not in graph.gates:
+            # The commonest case by far: a new revision comes in, and no other label can change.
+            self.labels.admit(link)
+            node.reason, changed = why_in(link), [node]
+            self.changes.before[node] = False
+            if event.action == "assert":
+                self.changes.direct[node] = None
+            if node.name in self.constraints.by_key:
+                self.constraints.notice(changed)
         else:
-            changed = self._settle({node: "" if link.off else why_in(link)}, direct=record.is_premise)
+            changed = self._settle_arrival(link, event.replaces)
         if event.supersedes:
             self._supersede(event.supersedes, link)
         self.history.append(link)
         return changed
 
-    def _admit(self, node: Node, link: Link) -> list[Node]:
-        """`_settle` for the commonest case: a new revision that comes in and touches no other."""
-        self.labels.admit(node)
-        node.reason = why_in(link)
-        self.changes.before[node] = False
-        if link.action == "assert":
-            self.changes.direct[node] = None
-        if node.name in self.constraints.by_key:
-            self.constraints.notice([node])
-        return [node]
+    def _settle_arrival(self, link: Link, replaces: str | None) -> list[Node]:
+        record = link.record
+        if not record.expired(record.created_at):
+            self.switch_on(link)
+        if replaces:
+            self._drop(self._link(link.node.ref, replaces))
+        return self._settle({link.node: "" if link.off else why_in(link)}, direct=record.is_premise)
 
     def _supersede(self, refs: Sequence[str], winner: Link) -> None:
         reason = f"superseded by {winner.node.ref}"
