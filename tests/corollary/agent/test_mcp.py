@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 from contextlib import closing
+from datetime import datetime, timezone
 
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
@@ -102,3 +103,20 @@ def test_the_client_cannot_pose_as_a_person_or_a_tool(snapshot, pinned, source):
         talk(make_server(store, pinned), conversation, name="human:ceo")
     kb = BeliefBase.load(snapshot)
     assert (kb["b"].source.id, kb.confidence("b"), kb.ledger.sources()) == (source, pytest.approx(0.9), [])
+
+
+def test_an_echo_neither_corroborates_nor_borrows_a_tools_name(tmp_path):
+    kb = BeliefBase()
+    kb.assert_("price", 4, source="tool:erp")
+    kb.assert_("price", 5, source="tool:web")
+    kb.assert_("rate", 2, source="tool:bank", valid_until=datetime(2020, 1, 1, tzinfo=timezone.utc))
+    kb.save(path := tmp_path / "kb.json")
+
+    async def conversation(ask):
+        assert (await ask("assert", key="price", value=4, supersede=True))["conflicts"] == []
+        await ask("assert", key="rate", value=2)
+        assert (await ask("proof", key="price"))["verification"]["ok"]
+        return [(row["source"], row["confidence"]) for row in (await ask("beliefs"))["beliefs"]]
+
+    with closing(Store(str(path))) as store:
+        assert talk(make_server(store), conversation) == [("tool:erp", 0.95), ("model:helper", 0.9)]

@@ -16,7 +16,17 @@ from corollary import (
     TrustPolicy,
     tool,
 )
-from tests.corollary.agent.script import agent_with, answer, call, cite, claim, reply, section, shown_keys
+from tests.corollary.agent.script import (
+    Clock,
+    agent_with,
+    answer,
+    call,
+    cite,
+    claim,
+    reply,
+    section,
+    shown_keys,
+)
 
 TEXT = {"d": "# Sales\nWe sold 15 units.\n- price = 4"}
 
@@ -262,3 +272,13 @@ def test_a_long_lived_agent_keeps_its_answers_apart():
 def test_bad_settings(options):
     with pytest.raises(ValueError):
         agent_with(**options)
+
+
+@pytest.mark.parametrize("dependencies", ["conservative", "declared"])
+def test_repeating_a_belief_does_not_make_it_outlive_its_evidence(dependencies):
+    clock = Clock()
+    agent = agent_with(reply(claim("rate", 4)), clock=clock, dependencies=dependencies)
+    agent.kb.assert_("rate", 4, source="tool:bank", ttl=timedelta(seconds=1))
+    assert agent.run("t", max_steps=1).steps[0].accepted == ("claimed rate@1 = 4",)
+    clock.advance(2)
+    assert [belief.key for belief in agent.kb.refresh()] == ["rate"]

@@ -16,7 +16,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from . import __version__
-from .agent.checks import claimed_value, named_beliefs
+from .agent.checks import believed, claimed_value, named_beliefs
 from .belief import Belief, Status
 from .contract import Claim
 from .formula import formula_keys
@@ -27,6 +27,7 @@ from .kernel import BeliefBase
 from .printable import printable
 from .projector.relevance import best_matches, searchable
 from .source import Source
+from .values import values_equal
 
 INSTRUCTIONS = """\
 A memory in which each belief records what it rests on. Use `cite` for a fact from a document, `assert` \
@@ -58,6 +59,11 @@ class _Tools:
         source = self._source(ctx)
 
         def edit(kb: BeliefBase) -> list[Belief]:
+            if echo := _echoed(kb, key, value, source):
+                rivals = [side for side in believed(kb, key) if supersede and side.ref != echo.ref]
+                for rival in rivals:
+                    kb.retract(rival.ref, reason=f"by {source.id}: superseded by {echo.ref}")
+                return [echo]
             prior = confidence * kb.trust.confidence_for(source)
             return [kb.assert_(key, value, source=source, claim=claim, confidence=prior, supersede=supersede)]
 
@@ -174,6 +180,15 @@ class _Tools:
     def _reading(self) -> Iterator[BeliefBase]:
         with _explained(), self._store.reading() as kb:
             yield kb
+
+
+def _echoed(kb: BeliefBase, key: str, value: Any, client: Source) -> Belief | None:
+    """The belief that an assertion only repeats, if another vouches for it.
+
+    The client may just have read it here, so its word must not corroborate it or outlive its evidence.
+    """
+    same = (held for held in believed(kb, key) if values_equal(held.value, value))
+    return next((held for held in same if views.source(kb, held).id != client.id), None)
 
 
 @contextmanager

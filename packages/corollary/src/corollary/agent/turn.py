@@ -154,15 +154,16 @@ class Turn:
             raise
         antecedents = self._antecedents(named)
         self._check_unopposed(claim.key, value)
-        if claim.key in antecedents:
-            belief = antecedents[claim.key]  # it repeats what it rests on, which adds nothing
+        if claim.key in antecedents or (not antecedents and self._is_shown(claim.key)):
+            # A mere repeat adds nothing, and as a support it would keep the belief IN after its evidence.
+            belief = self._known[claim.key]
         else:
             certainty = 1.0 if claim.confidence is None else claim.confidence
             if claim.formula is None and agent.self_consistency > 1:
                 certainty *= await self._mode.call(partial(self._consistency, claim.key, value, antecedents))
             belief = self._justify(claim, value, named, certainty, claim.claim or claim.key)
-            if states_its_result(claim):
-                agent._learn(True, f"verified formula for {claim.key}")
+        if states_its_result(claim):
+            agent._learn(True, f"verified formula for {claim.key}")
         self._known[belief.key] = belief
         self._accept(belief, f"claimed {belief}")
 
@@ -194,6 +195,9 @@ class Turn:
                 confidence=certainty,
                 note=note,
             )
+
+    def _is_shown(self, key: str) -> bool:
+        return key in self._known and self._known[key].ref in self._kb
 
     def _usable(self, key: str) -> Belief:
         belief = self._known.get(key)

@@ -41,7 +41,9 @@ def _revisions(kb: BeliefBase, keys: list[str]) -> list[Belief]:
 
 def _row(kb: BeliefBase, belief: Belief, disputed: set[str]) -> str:
     remark = kb.why_out(belief.ref) or ("in conflict" if belief.key in disputed else "")
-    row = f"{kb.status(belief.ref):<3} {kb.confidence(belief.ref):.2f}  {belief}  [{belief.source}]"
+    row = (
+        f"{kb.status(belief.ref):<3} {kb.confidence(belief.ref):.2f}  {belief}  [{views.source(kb, belief)}]"
+    )
     return f"{row}  ({remark})" if remark else row
 
 

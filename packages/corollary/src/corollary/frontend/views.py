@@ -10,10 +10,17 @@ from ..belief import Belief
 from ..changes import Event, Propagation
 from ..conflict import Conflict
 from ..kernel import BeliefBase
+from ..source import Source
 from ..support import content
 from ..verify import VerificationReport
 
 Data = dict[str, Any]
+
+
+def source(kb: BeliefBase, revision: Belief) -> Source:
+    """Who vouches for a revision now. Once its evidence has expired, that is not who said it first."""
+    support = kb.support(revision.ref)
+    return revision.source if support is None else support.source
 
 
 def belief(kb: BeliefBase, revision: Belief) -> Data:
@@ -23,7 +30,7 @@ def belief(kb: BeliefBase, revision: Belief) -> Data:
         "ref": revision.ref,
         "value": content(revision.value),
         "claim": revision.claim,
-        "source": revision.source.id,
+        "source": source(kb, revision).id,
         "status": str(kb.status(revision.ref)),
         "confidence": kb.confidence(revision.ref),
         "why_out": kb.why_out(revision.ref),
