@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from corollary import Agent, CallableModel, tool
+from corollary import Agent, BeliefBase, CallableModel, ScriptedModel, tool
 from tests.corollary.agent.script import Clock, agent_with, answer, call, claim, reply
 
 
@@ -107,7 +107,7 @@ def test_cancelling_a_run_cancels_its_tools():
     run(main())
 
 
-def test_a_cancelled_repair_changes_nothing():
+def test_a_cancelled_repair_drops_the_late_reply():
     asked, go_on = threading.Event(), threading.Event()
 
     def slow(prompt):
@@ -129,3 +129,82 @@ def test_a_cancelled_repair_changes_nothing():
     run(main())
     assert report.stale
     assert [change.key for change in agent.repair().added] == ["a", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "text", "calls"),
+    [
+        (lambda kb: kb.assert_("unrelated", 0), "from 2", 2),
+        (lambda kb: kb.assert_("a", 3, supersede=True), "from 3", 3),
+        (lambda kb: kb.assert_("a", 3, source="tool:rival"), None, 2),
+        (lambda kb: kb.retract("a"), None, 2),
+    ],
+)
+@pytest.mark.parametrize("writer", ["task", "other base"])
+def test_the_base_is_free_while_a_repair_asks_the_model(tmp_path, writer, meanwhile, text, calls):
+    asked, go_on = threading.Event(), threading.Event()
+
+    def slow(prompt):
+        asked.set()
+        assert go_on.wait(5)
+        return reply(claim("answer", "from 2"))
+
+    async def main():
+        task = asyncio.create_task(agent.arepair())
+        await asyncio.to_thread(asked.wait, 20)
+        meanwhile(kb if writer == "task" else other)
+        go_on.set()
+        return await task
+
+    with BeliefBase.open(tmp_path / "kb.jsonl") as kb, BeliefBase.open(tmp_path / "kb.jsonl") as other:
+        agent = Agent(ScriptedModel([reply(answer()), slow, reply(claim("answer", "from 3"))]), kb)
+        kb.assert_("a", 1)
+        report = agent.run("t")
+        kb.assert_("a", 2, supersede=True)
+        assert run(main()).settled == bool(text)
+        assert (report.answer, len(agent.model.calls)) == (text, calls)
+
+
+def test_repairs_at_the_same_time_ask_once():
+    second_call = threading.Event()
+
+    def first(prompt):
+        second_call.wait(0.1)
+        return reply(claim("answer", "new"))
+
+    agent = agent_with(reply(answer()), first, lambda prompt: second_call.set(), facts={"a": 1})
+    agent.run("t")
+    agent.kb.assert_("a", 2, supersede=True)
+
+    async def main():
+        return await asyncio.gather(agent.arepair(), agent.arepair())
+
+    assert all(outcome.settled for outcome in run(main()))
+    assert not second_call.is_set()
+
+
+def test_the_async_forms_work_within_a_trial():
+    look = tool(lambda: agent.kb.value("a"), name="look")
+    guess = reply(claim("guess", 1))
+    script = reply(answer()), reply(claim("answer", "tried")), reply(call("look")), guess, guess
+    agent = agent_with(*script, facts={"a": 1}, tools=[look], self_consistency=2)
+    report = agent.run("t")
+
+    async def main():
+        with agent.kb.what_if():
+            agent.kb.assert_("a", 2, supersede=True)
+            await agent.arepair()
+            await agent.arun("u", max_steps=2)
+            return report.answer, agent.kb.value("look"), agent.kb.value("guess")
+
+    assert (run(main()), report.answer) == (("tried", 2, 1), "done")
+
+
+def test_a_resolver_does_not_block_the_loop():
+    threads = set()
+    agent = agent_with(
+        reply(answer()), facts={"a": 1}, resolver=lambda *_: threads.add(threading.get_ident())
+    )
+    agent.kb.assert_("a", 2, source="tool:rival")
+    run(agent.arun("t"))
+    assert threads and threading.get_ident() not in threads

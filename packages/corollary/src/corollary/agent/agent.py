@@ -115,7 +115,7 @@ class Agent(Context):
         scope: Iterable[str] | None = None,
     ) -> Report:
         """As `run`. The async tools of one response run concurrently on the caller's event loop."""
-        async with Awaiting() as mode:
+        async with Awaiting(self.kb) as mode:
             return await self._run(mode, task, max_steps, instructions, scope)
 
     def repair(self, *, include_kept: bool = False) -> Propagation:
@@ -124,7 +124,7 @@ class Agent(Context):
 
     async def arepair(self, *, include_kept: bool = False) -> Propagation:
         """As `repair`, in a worker thread."""
-        return await repair(self, Awaiting(), include_kept)
+        return await repair(self, Awaiting(self.kb), include_kept)
 
     def reverify(self, *, include_kept: bool = False) -> Propagation:
         """Run again the tool calls whose results have expired or faded, then repair."""
@@ -133,7 +133,7 @@ class Agent(Context):
 
     async def areverify(self, *, include_kept: bool = False) -> Propagation:
         """As `reverify`. Async tools run concurrently on the caller's event loop."""
-        async with Awaiting() as mode:
+        async with Awaiting(self.kb) as mode:
             await rerun_outdated(self, mode)
         return await self.arepair(include_kept=include_kept)
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from ..errors import ModelError
@@ -39,6 +40,7 @@ class Context:
     system_prompt: str
     recompute_formulas: bool
     on_step: Callable[[StepRecord], object] | None
+    _repairing: RLock = field(default_factory=RLock, init=False)
 
     @property
     def _source(self) -> Source:

@@ -17,6 +17,8 @@ from ..tools.waiting import in_thread, wait_for
 if TYPE_CHECKING:
     from asyncio import Task
 
+    from ..kernel import BeliefBase
+
 T = TypeVar("T")
 Started = Callable[[], Coroutine[Any, Any, Any]]
 
@@ -60,13 +62,23 @@ def finish(work: Coroutine[Any, Any, T]) -> T:
     raise AssertionError("a blocking coroutine was suspended")
 
 
+def holds_base(kb: BeliefBase) -> bool:
+    """Whether this thread is within `kb.batch()` or `kb.what_if()`, which shut all other threads out."""
+    if not kb._lock.acquire(blocking=False):
+        return False
+    try:
+        return kb._change.open
+    finally:
+        kb._lock.release()
+
+
 class Awaiting:
     """Keeps the caller's event loop free. Leaving the `async with` block cancels unfinished tool calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, kb: BeliefBase) -> None:
         import asyncio
 
-        self._asyncio = asyncio
+        self._asyncio, self._kb = asyncio, kb
         self._tasks: list[Task[Any]] = []
 
     async def __aenter__(self) -> Awaiting:
@@ -78,8 +90,8 @@ class Awaiting:
         await self._asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def call(self, blocking: Callable[[], T]) -> T:
-        """Call the function in a worker thread."""
-        return await in_thread(blocking)
+        """Call the function in a worker thread, unless it could not reach the base from there."""
+        return blocking() if holds_base(self._kb) else await in_thread(blocking)
 
     async def settle(self, result: object) -> None:
         """Await the result."""
@@ -89,7 +101,7 @@ class Awaiting:
     def start(self, tool: Tool, args: Mapping[str, Any]) -> Started:
         """Start an async tool now. Others need not be thread-safe, so they wait their turn."""
         if not tool.is_async:
-            return partial(tool.ainvoke, args)
+            return Blocking().start(tool, args) if holds_base(self._kb) else partial(tool.ainvoke, args)
         task = self._asyncio.create_task(tool.ainvoke(args))
         self._tasks.append(task)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import partial
 
 from ..changes import Derived, Propagation, Rederivation
@@ -9,14 +10,14 @@ from ..contract.actions import is_answer_key
 from ..errors import CorollaryError, FormulaError, ModelError
 from ..formula import evaluate
 from ..projector.prompt import as_json
-from .checks import FormulaMismatch, Rejected, states_its_result
+from .checks import FormulaMismatch, Rejected, believed, states_its_result
 from .context import Context
-from .modes import Mode
-from .sidecalls import Reply, ask, prompt_for
+from .modes import Mode, holds_base
+from .sidecalls import Reply, prompt_for, read_reply
 
 
 class _Abandoned(Exception):
-    """Stops a propagation that nobody waits for any more, which leaves the base as it was."""
+    """Stops a propagation that nobody waits for any more. What it has repaired stays."""
 
 
 async def repair(agent: Context, mode: Mode, include_kept: bool) -> Propagation:
@@ -33,16 +34,18 @@ class _Rederiver:
         self.abandoned = False
         self._agent = agent
         self._tried: set[tuple[str, ...]] = set()
-        self._checks: list[tuple[bool, str]] = []
 
     def propagate(self, include_kept: bool) -> Propagation:
         agent = self._agent
-        outcome = agent.kb.propagate(
-            rederive=self._rederive, include_kept=include_kept, recompute_formulas=agent.recompute_formulas
-        )
-        for correct, reason in self._checks:
-            agent._learn(correct, reason)
-        return outcome
+        # Repairs take turns, or each would ask the same questions. One within a batch cannot wait for
+        # another, which needs the base to finish.
+        with nullcontext() if holds_base(agent.kb) else agent._repairing:
+            self._stop_if_abandoned()
+            return agent.kb.propagate(
+                rederive=self._rederive,
+                include_kept=include_kept,
+                recompute_formulas=agent.recompute_formulas,
+            )
 
     def _rederive(self, request: Rederivation) -> Derived | None:
         if self._agent.recompute_formulas and (formula := request.justification.formula):
@@ -52,9 +55,11 @@ class _Rederiver:
         if question in self._tried:
             return None
         self._tried.add(question)
-        derived = self._attempt(request)
         self._stop_if_abandoned()
-        return derived
+        try:
+            return self._attempt(request)
+        except ModelError:
+            return None
 
     def _recompute(self, formula: str, request: Rederivation) -> Derived | None:
         """The base has not computed it, since an input is gone. One that was only seen may be let go."""
@@ -70,24 +75,30 @@ class _Rederiver:
         agent, key = self._agent, request.belief.key
         feedback: list[str] = []
         for _ in range(agent.repair_attempts):
-            self._stop_if_abandoned()
             projection = prompt_for(agent, key, request.inputs, _details(request), feedback)
             if not projection.visible:
                 return None
+            with agent.kb._change.paused():  # nobody should wait for the base while a model thinks
+                response = agent._complete(projection.text)
+            self._stop_if_abandoned()
+            current = [believed(agent.kb, shown.key) for shown in projection.visible]
+            if any(len(sides) != 1 for sides in current):
+                return None  # an input went OUT meanwhile, and may need a repair of its own first
+            if tuple(sides[0].ref for sides in current) != projection.refs:
+                feedback = []
+                continue
             try:
-                return self._derived(ask(agent, key, projection), projection.keys)
-            except ModelError:
-                return None
+                return self._derived(read_reply(response, key, projection), projection.keys)
             except (Rejected, CorollaryError) as error:
                 feedback = [str(error)]
                 if isinstance(error, FormulaMismatch):
-                    self._checks.append((False, f"wrong result of a formula for {key}"))
+                    agent._learn(False, f"wrong result of a formula for {key}")
         return None
 
     def _derived(self, reply: Reply, shown: tuple[str, ...]) -> Derived:
         claim = reply.claim
         if states_its_result(claim):
-            self._checks.append((True, f"verified formula for {claim.key}"))
+            self._agent._learn(True, f"verified formula for {claim.key}")
         # A repaired belief that declared nothing could never go OUT again, so it rests on all it saw.
         antecedents = shown if self._agent._conservative or not reply.named else tuple(reply.named)
         text = str(reply.value) if is_answer_key(claim.key) else claim.claim

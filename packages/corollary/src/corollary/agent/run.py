@@ -26,7 +26,7 @@ async def run(
         kb.sync()
         kb.refresh()
         if agent.resolver is not None:
-            kb.resolve_conflicts(agent.resolver)
+            await mode.call(partial(kb.resolve_conflicts, agent.resolver))  # it may ask a person
         with kb._reading():
             feedback = turn.feedback() if turn else []
             tools = list(agent.tools.values())

@@ -48,9 +48,9 @@ def prompt_for(
     )
 
 
-def ask(agent: Context, key: str, projection: Projection) -> Reply:
-    """The model's claim for `key`. Raises `Rejected` or a `CorollaryError` if it gives no usable one."""
-    response = parse_response(agent._complete(projection.text))
+def read_reply(text: str, key: str, projection: Projection) -> Reply:
+    """A reply's claim for `key`. Raises `Rejected` or a `CorollaryError` if it has no usable one."""
+    response = parse_response(text)
     claims = [action for action in response.actions if isinstance(action, Claim) and action.key == key]
     if not claims or any(claim != claims[0] for claim in claims):
         raise Rejected("; ".join([f"expected exactly one claim action with key {key!r}", *response.errors]))
@@ -73,8 +73,9 @@ def agrees_blindly(
     agent: Context, key: str, value: Any, inputs: Collection[str], details: Iterable[str] = ()
 ) -> bool:
     """Whether the model comes to `value` from `inputs` without being told it. A failure is a no."""
+    projection = prompt_for(agent, key, inputs, details)
     try:
-        return agree(value, ask(agent, key, prompt_for(agent, key, inputs, details)).value)
+        return agree(value, read_reply(agent._complete(projection.text), key, projection).value)
     except (Rejected, CorollaryError):
         return False
 
