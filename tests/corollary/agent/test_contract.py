@@ -211,7 +211,9 @@ def test_any_text_is_parsed_or_refused(parts):
         assert set(parsed.actions) <= set(ACTIONS)
 
 
-@pytest.mark.parametrize("unit", ["{", '{"a":1,', "['", "[/*", "[[[x", '["a",', "{x} "])
+@pytest.mark.parametrize(
+    "unit", ["{", '{"a":1,', "['", "[/*", "[[[x", '["a",', "{x} ", "[/*</think>", "[//</think>"]
+)
 def test_no_stretch_of_a_broken_reply_is_read_twice(unit, monkeypatch):
     text, spans, read_value = unit * 300, [], extract.read_value
 

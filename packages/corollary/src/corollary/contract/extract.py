@@ -92,8 +92,9 @@ def _split(text: str) -> list[_Piece]:
                 pieces.append(_Piece(start, end, value))
             except Unreadable as fault:
                 # A draft that breaks off within a string can run on past the end of the reasoning.
-                if close := _THOUGHT_END.search(text, start, fault.position):
-                    pieces = [_Piece(0, close.end())]
+                # Going back to the last end, and no further, keeps a stretch from being read many times.
+                if closes := list(_THOUGHT_END.finditer(text, start, fault.position)):
+                    pieces = [_Piece(0, closes[-1].end())]
                 else:
                     pieces.append(_Piece(start, fault.position, fault=fault.with_traceback(None)))
         at = pieces[-1].end
