@@ -144,3 +144,9 @@ def test_no_text_forges_a_line_or_a_heading(text):
     [line] = [line for line in lines if line.startswith("- ") and line.split()[2:3] == ["="]]
     value, end = json.JSONDecoder().raw_decode(line, len("- a = "))
     assert (value, line[end:].count(" | source:")) == (text, 1)
+
+
+def test_a_tool_with_a_bare_default_is_listed_like_any_other():
+    search = tool(lambda query="all": 0, name="search")
+    text = Projector().project(BeliefBase(), task="t", tools=[search]).text
+    assert section(text, "Tools") == ["- search(query = 'all')"]

@@ -117,7 +117,7 @@ class Projector:
             "Instructions": instructions,
             "Beliefs": "\n".join(lines) or "(none yet)",
             "Conflicts": prompt.bullets(map(prompt.conflict_line, conflicts)),
-            "Tools": prompt.bullets(tool.describe() for tool in tools),
+            "Tools": "\n".join(f"- {prompt.one_line(tool.describe())}" for tool in tools),
             "Documents": "\n\n".join(
                 prompt.document_block(name, text, self.max_document_chars) for name, text in documents.items()
             ),
