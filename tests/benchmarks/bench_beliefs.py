@@ -31,7 +31,7 @@ TARGETS = {
     **{"conflicts": 10, "proof": 1.5, "projector": 5, "persist": 2},
 }
 FLAT = ("correct", "confidence", "conflicts", "proof")
-CLOSE = ("build", "cascade")
+CLOSE = ("build", "cascade", "proof", "persist")
 OPERATIONS = 20_000
 DEPTH = 100_000
 
@@ -71,7 +71,7 @@ def peer():
         if name in FLAT:
             large[name] = workload(sys.executable, name, 10)
     table(
-        f"Beside PyPI's corollary ({' and '.join(CLOSE)}: best of 3)"
+        f"Beside PyPI's corollary ({', '.join(CLOSE)}: best of 3)"
         if theirs
         else "Beside PyPI's corollary: skipped, set PEER_PYTHON",
         ["workload", "ours s", "peer s", "faster", "target", "ours MB", "peer MB", "checksums"],
