@@ -282,3 +282,10 @@ def test_repeating_a_belief_does_not_make_it_outlive_its_evidence(dependencies):
     assert agent.run("t", max_steps=1).steps[0].accepted == ("claimed rate@1 = 4",)
     clock.advance(2)
     assert [belief.key for belief in agent.kb.refresh()] == ["rate"]
+
+
+def test_a_misplaced_argument_is_named():
+    with pytest.raises(TypeError, match="beliefs"):
+        Agent(ScriptedModel(), [len])
+    with pytest.raises(TypeError, match="task"):
+        agent_with().run(None)

@@ -144,3 +144,12 @@ def test_invoke_waits_for_an_async_tool_even_inside_a_loop():
 def test_bad_settings_fail_where_the_tool_is_made(options):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         tool(len, **options)
+
+
+@pytest.mark.parametrize("amount", [float("nan"), float("inf"), "nan"])
+def test_a_float_argument_must_be_finite(amount):
+    def pay(amount: float):
+        return amount
+
+    with pytest.raises(ContractViolation, match="invalid arguments"):
+        tool(pay).bind({"amount": amount})

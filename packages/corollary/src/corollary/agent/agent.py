@@ -11,7 +11,7 @@ from ..contract import SYSTEM_PROMPT
 from ..kernel import BeliefBase
 from ..models import Model, resolve_model
 from ..projector import Projector
-from ..records import as_keys
+from ..records import as_keys, typed
 from ..rules import Rule
 from ..tools import Tool, tool
 from ..trust import TrustPolicy
@@ -62,7 +62,7 @@ class Agent(Context):
         if dependencies not in list(Dependencies):
             raise ValueError(f"unknown dependencies {dependencies!r}; choose from {', '.join(Dependencies)}")
         super().__init__(
-            kb=BeliefBase() if beliefs is None else beliefs,
+            kb=BeliefBase() if beliefs is None else typed(beliefs, BeliefBase, "beliefs"),
             model=resolve_model(model),
             tools=_by_name(tools),
             projector=Projector() if projector is None else projector,
@@ -145,7 +145,14 @@ class Agent(Context):
         self, mode: Mode, task: str, max_steps: int | None, instructions: str, scope: Iterable[str] | None
     ) -> Report:
         steps = self.max_steps if max_steps is None else _at_least(1, max_steps, "max_steps")
-        return await run(self, mode, task, steps, instructions, None if scope is None else as_keys(scope))
+        return await run(
+            self,
+            mode,
+            typed(task, str, "task"),
+            steps,
+            instructions,
+            None if scope is None else as_keys(scope),
+        )
 
     def __repr__(self) -> str:
         return f"Agent(model={self.model.name!r}, tools={list(self.tools)}, beliefs={len(self.kb)})"

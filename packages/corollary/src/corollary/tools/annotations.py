@@ -19,9 +19,9 @@ def _to_int(value: Any) -> int | None:
 
 
 def _to_float(value: Any) -> float | None:
-    if isinstance(value, str):
+    if isinstance(value, (str, float)):  # a NaN would slip past a tool's own `amount > limit`
         return number if math.isfinite(number := float(value)) else None
-    return value if isinstance(value, (int, float)) else None
+    return value if isinstance(value, int) else None
 
 
 def _to_bool(value: Any) -> bool | None:
