@@ -57,6 +57,14 @@ def test_a_cascade_lists_causes_first_even_if_they_are_newer():
     assert refs(kb.changes()) == ["a@2", "late@1", "s@2", "p@1", "q@1"]
 
 
+def test_lost_support_names_the_antecedents_that_are_out_now():
+    kb, seen = sums(), []
+    for change, key in ((kb.retract, "b"), (kb.retract, "a"), (kb.restore, "b"), (kb.retract, "b")):
+        change(key)
+        seen.append(kb.why_out("s").removeprefix("lost support: "))
+    assert seen == ["b", "a, b", "a", "a, b"]
+
+
 def test_a_new_revision_inherits_all_but_a_claim_that_states_the_old_value():
     kb = BeliefBase()
     kb.assert_("a", 100)

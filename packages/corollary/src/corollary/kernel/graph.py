@@ -94,6 +94,7 @@ class Link:
         "action",
         "ants",
         "late",
+        "lost",
         "missing",
         "needs",
         "node",
@@ -114,6 +115,7 @@ class Link:
     off: bool  # expired, or not in the graph
     missing: int  # how many of the needs that it hears from are out, plus one if it is off
     parked_at: list[Cell] | None  # the needs that it does not hear from
+    lost: str  # cached by `wording`: the reason when every antecedent is out
     since: int  # the settling in which it last became invalid
 
     def listen(self, cells: Iterable[Cell]) -> None:
@@ -260,7 +262,7 @@ class Graph:
         link.record, link.node, link.action = record, node, action
         link.seq = self.tick()
         link.late, link.off, link.missing = False, True, 1
-        link.parked_at, link.since = None, 0
+        link.parked_at, link.since, link.lost = None, 0, ""
         ants = []
         for ref in record.antecedents:
             ants.append(ant := self.nodes[ref])

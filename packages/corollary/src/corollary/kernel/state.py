@@ -117,11 +117,11 @@ class State:
         self.flips += len(changed)
         for node in changed:
             old_reasons.append(node.reason)
-            if node not in before:
-                before[node] = not node.live
             if node.live:
+                before.setdefault(node, False)
                 node.reason = why_back(node.valid[0] if len(node.valid) == 1 else self.supports.of(node))
             else:
+                before.setdefault(node, True)
                 node.reason = why_out(node)
         for node, was_live in zip(reasons, were_live, strict=True):
             if node.live is not was_live:

@@ -23,14 +23,20 @@ def why_out(node: Node) -> str:
     link = node.links[-1]
     if link.off:
         return "expired"
+    if link.needs is not link.ants and (defeat := defeated(link)):
+        return defeat if all(ant.live for ant in link.ants) else f"{_lost_support(link)}; {defeat}"
+    if link.missing < len(link.ants):
+        return _lost_support(link)
+    link.lost = link.lost or _lost_support(link)
+    return link.lost
+
+
+def _lost_support(link: Link) -> str:
     lost: dict[str, None] = {}
     for ant in link.ants:
         if not ant.live:
             lost[ant.name] = None
-    reason = "lost support: " + ", ".join(lost)
-    if link.record.unless and (defeat := defeated(link)):
-        return f"{reason}; {defeat}" if lost else defeat
-    return reason
+    return "lost support: " + ", ".join(lost)
 
 
 def defeated(link: Link) -> str:
