@@ -7,16 +7,18 @@ from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from .dates import find_date, find_time
-from .figures import as_number, find_figures, parse_number, state_all
+from .figures import Figure, as_number, find_figures, parse_number, state_all
 from .normalise import ALPHANUMERIC, flatten, normalise
 
 # Characters read on each side of a quote: enough for a sign, a currency, a unit or the rest of a date.
 _MARGIN = 48
-# Matches at a position that lies inside a word or a number.
-_INSIDE = re.compile(rf"(?<={ALPHANUMERIC}){ALPHANUMERIC}|(?<=\d)[.,']\d|(?<=\d[.,'])\d")
+# A letter, a digit, or one of the accents and vowel signs that `\w` leaves out.
+_PART = rf"(?:{ALPHANUMERIC}|[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff])"
+# Matches at a position that lies inside a word (such as snake_case or can't) or a version number.
+_INSIDE = re.compile(rf"(?<={_PART})(?:_?{_PART}|'t\b)|(?<={_PART}_){_PART}|(?<=\d)[.,']\d|(?<=\d[.,'])\d")
 
 
 class CitationFault(Enum):
@@ -89,8 +91,21 @@ class _Passage:
         numbers = [item for item in items if isinstance(item, Decimal)]
         if not items or not all(isinstance(item, Decimal) or self._spells(item) for item in items):
             return False
-        figures = find_figures(self.text) if numbers else ()
+        figures = self._figures if numbers else ()
         return state_all([figure for figure in figures if self._covers(figure.start, figure.end)], numbers)
+
+    @cached_property
+    def _figures(self) -> list[Figure]:
+        return list(find_figures(self.text))
+
+    @cached_property
+    def _within_figures(self) -> set[int]:
+        """The positions that would cut a figure, or part it from its minus sign."""
+        places: set[int] = set()
+        for figure in self._figures:
+            start = self.text.rindex("-", 0, figure.start) if figure.sign == "-" else figure.start
+            places.update(range(start + 1, figure.end))
+        return places
 
     def _covers(self, start: int, end: int) -> bool:
         return self.start <= start and end <= self.end
@@ -104,8 +119,9 @@ class _Passage:
     def _has_phrase(self, phrase: str) -> bool:
         flat = self.flat
         start = flat.find(phrase, self.start, self.end) if phrase else -1
+        cuts = self._within_figures if start >= 0 and any(map(str.isdigit, phrase)) else ()
         while start >= 0:
-            if not _INSIDE.match(flat, start) and not _INSIDE.match(flat, start + len(phrase)):
+            if not any(edge in cuts or _INSIDE.match(flat, edge) for edge in (start, start + len(phrase))):
                 return True
             start = flat.find(phrase, start + 1, self.end)
         return False

@@ -18,6 +18,7 @@ _ANY_NAME = "|".join(_MONTHS)
 _ANY_YEAR = r"(?:1[5-9]|2[01])\d\d"
 _ORDINAL = "(?:st|nd|rd|th)?"
 _START = r"(?<!\d)(?<!\d[.:])"
+_NO_OFFSET = r"(?<!\+)(?!(?<=:\d\d:\d\d-)\d\d:\d\d(?!:))"
 
 
 def _month(names: str) -> str:
@@ -30,12 +31,13 @@ def _full_dates(year: str, short_year: str, month: str, names: str, day: str) ->
     spellings = [
         *(f"{year}{mark}{month}{mark}{day}" for mark in ("-", "/", r"\.")),
         *(f"{day}{mark}{month}{mark}{either_year}" for mark in ("-", "/", r"\.")),
+        rf"{day}\.\s{month}\.\s{year}",
         *(f"{month}{mark}{day}{mark}{either_year}" for mark in ("-", "/")),
-        rf"{day}(?:{_ORDINAL}|\.)\s?(?:of\s)?{name}\.?,?\s?{year}",
+        rf"{day}(?:{_ORDINAL}|\.)\s?(?:(?:day\s)?of\s)?{name}\.?,?\s?{year}",
         rf"{name}\.?\s(?:the\s)?{day}{_ORDINAL}(?:,\s?|\s){year}",
-        rf"{day}-{name}-{either_year}",
-        rf"{year}[\s-]{name}[\s-]{day}",
-        rf"{year}[年년]\s?{month}[月월]\s?{day}",
+        rf"(?:{day}[-/]{name}|{name}[-/]{day})[-/]{either_year}",
+        rf"{year}[\s/-]{name}[\s/-]{day}",
+        rf"{year}\s?[年년]\s?{month}\s?[月월]\s?{day}",
     ]
     return rf"(?:{'|'.join(spellings)})(?!\d)"
 
@@ -72,11 +74,11 @@ def find_date(value: date, text: str) -> Iterator[re.Match[str]]:
 def find_time(value: time, text: str) -> Iterator[re.Match[str]]:
     """Find the places that spell a time of day, on either clock."""
     rest = f":{value:%M:%S}" if value.second else f":{value:%M}(?::00)?"
-    short_rest = rest if value.minute or value.second else f"(?:{rest})?"
+    short_rest = f"(?:{rest.replace(':', '[:.]', 1)})" + ("" if value.minute or value.second else "?")
     half = "p" if value.hour >= 12 else "a"
     long_clock = rf"{_padded(value.hour)}{rest}(?!:?\d|\s?[ap]\.?m\b)"
     short_clock = rf"{_padded(value.hour % 12 or 12)}{short_rest}\s?{half}\.?m\b"
-    return re.finditer(f"{_START}(?:{long_clock}|{short_clock})", text)
+    return re.finditer(f"{_START}{_NO_OFFSET}(?:{long_clock}|{short_clock})", text)
 
 
 def _padded(number: int) -> str:

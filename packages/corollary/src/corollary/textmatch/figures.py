@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from .dates import MOMENT, PARTIAL_DATE
-from .normalise import ALPHANUMERIC, LETTER
+from .normalise import ALPHANUMERIC, LETTER, UNSPACED
 
 # Nothing here divides, so with this context all arithmetic is exact, whatever the caller's context is.
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
@@ -19,11 +19,11 @@ _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _UNITS = {
     unit: scales
     for units, scales in {
-        "k,thousand": (0, 3),
-        "m,mm,mn,million": (0, 3, 6),
-        "b,bn,billion": (0, 3, 6, 9),
-        "t,tn,trillion": (0, 3, 6, 9, 12),
-        "%,percent,per cent,pct,percentage points,percentage point,pp,pts": (0, -2),
+        "k,thousand,thousands": (0, 3),
+        "m,mm,mn,million,millions": (0, 3, 6),
+        "b,bn,billion,billions": (0, 3, 6, 9),
+        "t,tn,trillion,trillions": (0, 3, 6, 9, 12),
+        "%,percent,per cent,per-cent,pct,percentage points,percentage point,pp,pts": (0, -2),
         "bps,basis points,basis point": (0, -4),
     }.items()
     for unit in units.split(",")
@@ -62,6 +62,12 @@ _PLAIN = "|".join(
     ]
 )
 _NUMERAL = rf"(?:(?P<point>{_POINT_DECIMAL})|(?P<comma>{_COMMA_DECIMAL})|(?P<plain>{_PLAIN}))(?!\d)"
+_POWER = r"10\^(?P<{}>[+-]?\d{{1,3}})(?!\d)"
+# A dash that follows a word, or a number and its unit, is a hyphen or a range.
+_SIGN = (
+    rf"(?<!{ALPHANUMERIC})(?<![%)\]{_SYMBOLS}+-])(?<!\+/)"
+    rf"(?<!{ALPHANUMERIC}[.°'\"′])(?<!\d[{UNSPACED}])(?P<sign>[+-])"
+)
 
 
 class Figure(NamedTuple):
@@ -81,7 +87,7 @@ class Figure(NamedTuple):
     @property
     def scales(self) -> tuple[int, ...]:
         """The powers of ten by which the figure may be multiplied."""
-        return (0,) if self.in_date else _UNITS.get(self.unit, _ANY_SCALE)
+        return (0,) if self.in_date or self.ordinal else _UNITS.get(self.unit, _ANY_SCALE)
 
     @property
     def readings(self) -> list[Decimal]:
@@ -125,7 +131,7 @@ def find_figures(text: str) -> Iterator[Figure]:
             yield Figure(
                 *match.span("figure"),
                 written=text[match.start("figure") : match.end()],
-                amount=Decimal(_WORDS.index(match["word"])) if match["word"] else _amount(match),
+                amount=_figure_amount(match),
                 sign=match["sign"] or match["inner_sign"] or "",
                 unit=" ".join((match["unit"] or "").split()),
                 currency=bool(match["currency"]),
@@ -149,6 +155,16 @@ def parse_number(text: str) -> Decimal | None:
     return _amount(match).copy_negate() if match[1] == "-" else _amount(match)
 
 
+def _figure_amount(match: re.Match[str]) -> Decimal:
+    if match["word"]:
+        return Decimal(_WORDS.index(match["word"]))
+    if match["over"]:
+        hundredths = 100 * int(match["whole"] or 0) + round(100 * int(match["over"]) / int(match["under"]))
+        return Decimal(hundredths).scaleb(-2, _EXACT)
+    amount = Decimal(1) if match["power"] else _amount(match)
+    return amount.scaleb(int(match["power"] or match["times"] or 0), _EXACT)
+
+
 def _amount(match: re.Match[str]) -> Decimal:
     if match["comma"]:
         return Decimal(re.sub("[. ']", "", match["comma"]).replace(",", "."))
@@ -158,22 +174,31 @@ def _amount(match: re.Match[str]) -> Decimal:
 @cache  # compiled on first use: it takes longer than the rest of the import
 def _scanner() -> re.Pattern[str]:
     units = "|".join(sorted(_UNITS, key=len, reverse=True)).replace(" ", r"\s")
-    unit = rf"(?:{units})(?:(?<=%)|(?!{LETTER}))"
-    word = "|".join(_WORDS)
+    unit = rf"(?!mm?[23])(?:{units})(?:(?<=%)|(?!{LETTER}))"  # m² is an area
+    before_unit = r"(?:\s?|(?:\)\s?|-)(?=%|bn|[a-z]{3}))"  # as in "$(1.2) million" and "a 5-percent rise"
+    word, digit = "|".join(_WORDS), "|".join(_WORDS[1:10])
     tens = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
     longer_number = (
         rf"(?:(?:{word})[\s-])?hundred(?:\s(?:and\s)?(?:(?:{tens})[\s-])?(?:{word}))?"
-        rf"|(?:{tens})[\s-](?:{'|'.join(_WORDS[1:10])})"
+        rf"|(?:{tens})[\s-](?:{digit})"
+        rf"|(?:{tens})-(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)"
+        rf"|(?:{word})\spoint(?:\s(?:zero|{digit}))+"
     )
+    figure = [
+        r"(?:(?P<whole>\d{1,3})\s)?(?P<over>\d)⁄(?P<under>[1-9]\d?)(?!\d)",  # 1½
+        _POWER.format("power"),
+        rf"{_NUMERAL}(?:\s?[x×*·⋅]\s?{_POWER.format('times')})?",
+        rf"(?<!{ALPHANUMERIC})(?P<word>{word})(?!{ALPHANUMERIC})",
+    ]
     alternatives = [
-        rf"(?P<date>{MOMENT}|(?:{PARTIAL_DATE})(?![.,']?\d| \d{{3}}(?!\d)|\s?{unit}))",
+        rf"(?P<date>{MOMENT}|(?:{PARTIAL_DATE})(?![.,']?\d| \d{{3}}(?!\d)|{before_unit}{unit}))",
         rf"(?<!{LETTER})(?:{longer_number})(?!{ALPHANUMERIC})",  # twenty-five is neither 20 nor 5
-        # A dash that follows a word or a number is a hyphen or a range, not a sign.
-        rf"(?:(?<!{ALPHANUMERIC})(?<![%){_SYMBOLS}+-])(?<!\+/)(?P<sign>[+-]))?"
-        rf"(?:(?P<currency>{_CURRENCY})(?P<inner_sign>[+-])?)?"
-        rf"(?P<figure>{_NUMERAL}|(?<!{ALPHANUMERIC})(?P<word>{word})(?!{ALPHANUMERIC}))"
-        rf"(?:\s?(?P<unit>{unit})|(?P<ordinal>st|nd|rd|th)(?!{LETTER}))?",
-        rf"(?<!{LETTER}){LETTER}+\d{ALPHANUMERIC}*(?:\.\d+)*",  # a name such as Q5 or v1.2
+        rf"(?:{_SIGN})?(?:(?P<currency>{_CURRENCY})(?P<inner_sign>[+-])?)?"
+        rf"(?P<figure>{'|'.join(figure)})"
+        rf"(?:{before_unit}(?P<unit>{unit})(?:(?<=ion)\d\d?)?|(?P<ordinal>st|nd|rd|th)(?!{LETTER}))?",
+        r"(?<=\d)(?<!\b0)(?:x|h|ft)(?=\d)",  # what joins the figures of 1920x1080 and 1h30 is no name
+        rf"(?<!{LETTER}){LETTER}+_*\d(?:_*{ALPHANUMERIC})*(?:\.\d+)*",  # a name such as Q5 or v1.2
+        r"(?<=\d)\^[+-]?\d+",  # an exponent, or a footnote's mark
         r"\d+(?:\.\d+)*",  # a version such as 1.2.3
     ]
     return re.compile("|".join(alternatives))
