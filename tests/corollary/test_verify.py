@@ -88,8 +88,11 @@ def test_own_checks():
         (lambda p: replace(p, steps=p.steps[1:]), "area@1: antecedent width@1 is missing from the proof"),
         (lambda p: replace(p, steps=p.steps[:-1]), "area@1: is a root with no step"),
         (lambda p: replace(p, steps=(), roots=()), "None: the proof has no steps"),
-        (lambda p: replace(p, roots=()), "area@1: supports no root of the proof"),
-        (lambda p: replace(p, steps=p.steps[:1] + p.steps), "width@1: appears more than once"),
+        (lambda p: replace(p, roots=()), "None: the proof has no roots"),
+        (
+            lambda p: replace(p, steps=edited(p, "width", belief={"value": 1}).steps[:1] + p.steps),
+            "width@1: appears more than once",
+        ),
         (
             lambda p: replace(p, steps=(*p.steps[1:], replace(p.steps[0], justification=None))),
             "has no justif",
@@ -117,6 +120,16 @@ def test_loops_are_found_exactly_when_there_are_some(needs):
     proof = graph({str(index): list(map(str, each)) for index, each in enumerate(needs)})
     named = {error.ref for error in proof.verify().errors if "loop" in error.message}
     assert named <= looped and bool(named) == bool(looped)
+
+
+def test_honest_proofs_may_be_joined_or_narrowed():
+    kb = garden()
+    cost, fits = kb.proof("cost"), Proof.from_json(kb.proof("fits").to_json())
+    joined = Proof(cost.roots + fits.roots, cost.steps + fits.steps, START)
+    assert findings(StructureCheck(), joined, kb) == []
+    assert findings(StructureCheck(), replace(fits, roots=("area@1",)), kb) == [
+        "warning fits@1: supports no root"
+    ]
 
 
 def test_structure_follows_the_base():
@@ -240,6 +253,7 @@ def unexplained(text, **options):
         ("12.0 or 13 or 2101", ["12.0", "13", "2101"]),
         ("$7 million and $2,050 and $2051", ["7", "2050", "2051"]),
         ("4.2 million", ["4.2"]),
+        ("7e3", ["7000"]),
         (640, []),
     ],
 )

@@ -31,6 +31,12 @@ def differing_fields(shown: Belief | Justification, held: Belief | Justification
     return [name for name in ours if not same(ours[name], theirs[name])]
 
 
+def same_step(a: ProofStep, b: ProofStep) -> bool:
+    """Whether two steps show the same belief and justification, as in two proofs that were joined."""
+    pairs = ((a.belief, b.belief), (a.justification, b.justification))
+    return all(x is y or (x is not None and y is not None and not differing_fields(x, y)) for x, y in pairs)
+
+
 def with_held_values(proof: SupportGraph, reader: Reader) -> SupportGraph:
     """`proof`, with the base's own beliefs in place of true copies of them.
 

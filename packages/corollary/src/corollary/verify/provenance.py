@@ -71,6 +71,6 @@ def _sizes_in(belief: Belief) -> list[Decimal]:
 
 
 def _complaint(figure: Figure) -> str:
-    number = str(figure.amount)
+    number = f"{figure.amount:f}"
     as_written = "" if figure.written == number else f" (written {figure.written!r})"
     return f"states {figure.sign}{number}, which does not follow from its antecedents{as_written}"

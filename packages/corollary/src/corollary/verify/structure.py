@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ..belief import Status
 from ..justification import Justification
 from ..support import Base, ProofStep, Reader, SupportGraph, walk
 from .check import BuiltInCheck, VerificationContext
-from .compare import differing_fields, held_step
+from .compare import differing_fields, held_step, same_step
 from .report import CheckResult
 
 # Half of the last digit that a rendered proof shows.
@@ -24,9 +23,9 @@ class StructureCheck(BuiltInCheck):
 
     def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
         yield from self._graph_faults(proof)
-        for ref, step in proof.by_ref.items():
-            for fault in _step_faults(ref, step):
-                yield self._error(ref, fault)
+        for step in proof.steps:
+            for fault in _step_faults(step.ref, step):
+                yield self._error(step.ref, fault)
         if ctx.kb is not None:
             with ctx.kb._reading() as reader:
                 found = list(self._base_faults(proof, ctx.kb, reader))
@@ -36,9 +35,11 @@ class StructureCheck(BuiltInCheck):
         steps = proof.by_ref
         if not steps:
             yield self._error(None, "the proof has no steps")
+        elif not proof.roots:
+            yield self._error(None, "the proof has no roots")
         if len(steps) < len(proof.steps):
-            counts = Counter(step.ref for step in proof.steps)
-            yield from (self._error(ref, "appears more than once") for ref in counts if counts[ref] > 1)
+            unlike = dict.fromkeys(step.ref for step in proof.steps if not same_step(step, steps[step.ref]))
+            yield from (self._error(ref, "appears more than once, in different forms") for ref in unlike)
         gaps = [self._error(ref, "is a root with no step") for ref in proof.roots if ref not in steps]
         earlier: set[str] = set()
         in_order = True
@@ -53,12 +54,13 @@ class StructureCheck(BuiltInCheck):
         yield from gaps
         if not in_order:
             yield from (self._error(ref, "supports itself through a loop") for ref in _on_loops(steps))
-        if not gaps:  # a gap already explains the steps that it cuts off
+        if proof.roots and not gaps:  # a gap already explains the steps that it cuts off
             used = set(proof.roots).union(*(step.antecedents for step in proof.steps))
-            yield from (self._error(ref, "supports no root of the proof") for ref in steps if ref not in used)
+            yield from (self._warning(ref, "supports no root") for ref in steps if ref not in used)
 
     def _base_faults(self, proof: SupportGraph, kb: Base, reader: Reader) -> Iterator[CheckResult]:
-        for ref, step in proof.by_ref.items():
+        for step in proof.steps:
+            ref = step.ref
             held = held_step(reader, ref)
             if held is None:
                 yield self._error(ref, "is a belief that the base does not hold")
