@@ -257,3 +257,11 @@ def test_a_file_as_windows_saves_it():
 def test_damaged_files_are_refused(change, message):
     with pytest.raises(ValueError, match=message):
         Proof.from_dict(proof_of(1).to_dict() | change)
+
+
+def test_a_long_value_is_written_out_once():
+    kb = BeliefBase()
+    kb.assert_("rows", list(range(1000)))
+    for key in "abc":
+        kb.derive(key, len, "rows")
+    assert kb.proof("a", "b", "c").render().count("998, 999]") == 1

@@ -8,6 +8,8 @@ from ..values import format_value
 
 # Deeper lines say their depth instead of moving right, which keeps the text linear in the steps.
 MAX_INDENT = 24
+# A long value or source is written out once, however many steps use it.
+MAX_REPEATED = 200
 
 # What starts the line of a child, and what continues below it: with siblings to follow, then as the last.
 BOX = (("├── ", "│   "), ("└── ", "    "))
@@ -39,7 +41,9 @@ def render_tree(proof: SupportGraph, *, show_sources: bool = True, ascii: bool =
             label = labels[ref] + ("  (see above)" if step.antecedents else "")
         else:
             source = f"  {source_of(step)}" if show_sources else ""
-            label = labels[ref] = f"{statement(step)}  [{step.status} {step.confidence:.2f}]{source}"
+            parts = (statement(step), f"  [{step.status} {step.confidence:.2f}]", source)
+            label = "".join(parts)
+            labels[ref] = "".join(part[:MAX_REPEATED] + "..." * (len(part) > MAX_REPEATED) for part in parts)
             for from_end, child in enumerate(reversed(step.antecedents)):
                 fork, below = branches[from_end == 0]
                 child_indent = indent + below if depth < MAX_INDENT else indent
