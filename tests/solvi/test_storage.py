@@ -310,3 +310,17 @@ heavy = "dataclasses pathlib tempfile secrets logging inspect sqlalchemy portalo
 print(sorted((set(sys.modules) - before) & set(heavy)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("tamper", [logs.delete, logs.blank, logs.swap])
+def test_a_pass_over_all_decisions_misses_none_in_silence(location, tamper):
+    system = booking(storage=location)
+    with system.storage as store:
+        for state in STATES:
+            system.ask(state)
+        tamper(location, 1)
+        system.ask(STATES[0])
+        assert 1 in [failure["seq"] for failure in store.replay_all(system)]
+        assert store.report(format="data")["damaged"]
+        with pytest.warns(DamagedRecordWarning):
+            list(store)

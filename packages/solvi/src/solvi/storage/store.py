@@ -235,8 +235,10 @@ class TraceStorage:
         total = 0
         with suppress(LogDamaged):  # the reading tells of a lost head
             total = self.log.head().count if progress else 0
+        # Reading every entry checks the chain too, and most entries are decisions anyway.
+        whole = kind == ASK and not (reverse or query.tags) and query.since is query.until is None
         entries = self.log.entries(
-            kind=kind,
+            kind=None if whole else kind,
             tags=query.tags,
             since=query.since,
             until=query.until,
@@ -247,7 +249,7 @@ class TraceStorage:
             if progress and number % _PROGRESS_STEP == 0:
                 progress(total - entry.seq - 1 if reverse else entry.seq, total)
             stored = Stored(entry, self.system, reasons.pop(entry.id, None))
-            if entry.body is not None and _wanted(stored, query):
+            if kind in (None, entry.kind) and entry.body is not None and _wanted(stored, query):
                 yield stored
         if progress:
             progress(total, total)
