@@ -82,3 +82,11 @@ def test_misuse(plan, edit):
         assert message in plan(f"{SEARCH} {more}", 2), more
     edit("catalog.py", 'facts["jobs"]', "1 / 0")
     assert "catalog.py, line " in plan(SEARCH, 2)
+
+
+@pytest.mark.parametrize("store", ["s.jsonl", "s.db"])
+def test_no_run_is_saved_over_a_store(plan, store):
+    assert "belongs to a store" in plan(f"{SEARCH} --store {store} --save {store}", 2)
+    plan(f"{SEARCH} --store {store}")
+    assert "belongs to a store" in plan(f"{SEARCH} --save {store}", 2)
+    assert plan(f"verify {store} --json")["count"] == 2

@@ -106,8 +106,14 @@ def test_report_files(shop, ids):
     assert Path("out/r.md").read_text() == shop("report d.jsonl --examples 1")
     assert "<svg" in Path("out/r.html").read_text()
     assert shop(f"report d.jsonl --id {ids[1]} --json")["given"]["price"] == 9
-    assert "the store itself" in shop("report d.jsonl --html ./d.jsonl", 2)
-    shop("verify d.jsonl")
+
+
+def test_no_report_is_written_over_a_store(shop, ids):
+    shop("copy d.jsonl d.db")
+    for store in ("d.jsonl", "sqlite:///d.db"):
+        for out in ("./d.jsonl", "d.jsonl.head", "d.db"):
+            assert "belongs to a store" in shop(f"report {store} --html {out}", 2)
+        assert shop(f"verify {store} --json")["count"] == 3
 
 
 def test_misuse(shop, ids):

@@ -34,7 +34,6 @@ _VERBS: dict[str, list[Callable[..., None]]] = {
 for panel, verbs in _VERBS.items():
     for verb in verbs:
         app.command(rich_help_panel=panel)(verb)
-app.add_typer(hook.app, name="hook", rich_help_panel="Guard an agent")
 app.add_typer(hook.app, name="hook", rich_help_panel="Guard a coding agent")
 
 

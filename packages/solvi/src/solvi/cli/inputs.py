@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -116,6 +117,19 @@ def read_filters(
     filters = {"question": question, "status": status and status.value, "safeguard": safeguard}
     filters.update(model=model, since=since, until=until)
     return {name: value for name, value in filters.items() if value is not None}
+
+
+def check_output(path: Path) -> None:
+    """Refuse to write a result over a store, or over the files that one keeps beside it."""
+    file = os.path.realpath(path)
+    owner = re.sub(r"(\.head|\.lock|-wal|-shm)$", "", file)
+    # Checked first: closing a database that this process has open would drop SQLite's locks on it.
+    is_store = os.path.exists(f"{owner}.head") or os.path.exists(f"{owner}-wal")
+    if os.path.isfile(owner) and not is_store:
+        with open(owner, "rb") as content:
+            is_store = content.read(16).startswith((b"SQLite format 3", b'{"v":1,"seq":'))
+    if is_store:
+        raise Misuse(f"{path} belongs to a store, whose records would be lost; name another file")
 
 
 def write_file(path: Path, text: str) -> None:

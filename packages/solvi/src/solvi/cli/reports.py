@@ -25,6 +25,7 @@ from .inputs import (
     StatusFilter,
     Store,
     Until,
+    check_output,
     existing_store,
     read_filters,
     user_code,
@@ -79,10 +80,9 @@ def report(
 ) -> None:
     """Count answers, statuses and safeguards. Prints Markdown unless a file is named."""
     outputs = {format: path for format, path in (("md", md), ("html", html)) if path}
+    for path in outputs.values():
+        check_output(path)
     with existing_store(store) as storage, user_code() as loader:
-        for path in outputs.values():
-            if path.resolve() in (Path(storage.location + end).resolve() for end in ("", ".head")):
-                raise Misuse(f"{path} is the store itself; write the report to another file")
         loaded = None if system is None else loader.system(system).system
         filters = read_filters(storage, loaded, question, status, safeguard, model, since, until)
         if record_id is None:

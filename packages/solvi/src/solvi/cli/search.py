@@ -22,7 +22,7 @@ from ..search import search as run_search
 from ..storage import open_storage
 from ..system import System
 from .errors import Misuse, finish
-from .inputs import StateFile, StateText, SystemArgument, listed, read_state, user_code
+from .inputs import StateFile, StateText, SystemArgument, check_output, listed, read_state, user_code
 from .output import GOOD, WARN, Json, print_json, say
 
 _SPACE, _LIMITS, _TRUST = "What to search", "Limits and cores", "Trust"
@@ -122,6 +122,8 @@ def search(
         options.update(strategy=strategy.value, budget=budget, time_limit=time_limit, workers=workers)
         if store is not None:
             task.system.storage = stack.enter_context(open_storage(store))
+        if save is not None:
+            check_output(save)  # only now does a new store exist
         if workers or executor:
             _send_by_value(loader, stack)
         given = task.prepared(given)
