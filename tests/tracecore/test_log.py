@@ -246,7 +246,11 @@ def test_the_location_picks_the_backend(place, backend):
 
 
 @pytest.mark.parametrize(
-    "place", ["", "mysql://me:hush@host/b", "postgresql:/me:hush@host/b", "host=a password=hush"]
+    "place",
+    [
+        *("", "mysql://me:hush@host/b", "postgresql:/me:hush@host/b", "host=a password=hush"),
+        *("postgresql//me:hush@host/b", "postgresql:me:hush@host/b", "me:hush@host/b"),
+    ],
 )
 def test_a_bad_location_is_refused_without_its_password(place):
     with pytest.raises(ValueError) as caught:

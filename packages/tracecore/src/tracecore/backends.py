@@ -17,9 +17,10 @@ def backend_of(location: str | os.PathLike[str]) -> str:
         raise ValueError("the location of a log is empty; give a path or a database URL")
     scheme, separator, _ = text.strip().lower().partition("://")
     if not separator:
-        # pathlib folds the two slashes; a file of that name would show the password to everyone.
+        # A URL that was mistyped, or whose slashes pathlib folded: a file of that name would show the password.
         folded = ":/" in scheme and scheme.partition(":/")[0].partition("+")[0] in _SCHEMES
-        if folded or "password=" in scheme:
+        login = any(":" in name.rpartition("@")[0] for name in scheme.replace("\\", "/").split("/"))
+        if folded or login or "password=" in scheme:
             raise ValueError(
                 "a database is named by a URL with '://' in it, given as a string, not as a path"
             )
