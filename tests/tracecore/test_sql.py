@@ -146,3 +146,22 @@ def test_a_forked_child_keeps_its_records_when_the_parent_closes(tmp_path):
 def test_a_log_that_is_never_closed_ends_up_in_its_one_file(tmp_path):
     open_log(tmp_path / "log.db").append("note", 1)
     assert [path.name for path in tmp_path.iterdir()] == ["log.db"]
+
+
+@in_databases
+@pytest.mark.parametrize("table", ["tracecore_entries", "tracecore_tags"])
+def test_a_dropped_table_is_damage(location, table):
+    with open_log(location) as log:
+        logs.fill(log, 2)
+    logs.sql(location, f"DROP TABLE {table}")
+    with open_log(location, create=False) as log:
+        assert log.verify()["problems"] == [(0, "", f"the table {table} is gone")]
+
+
+@pytest.mark.parametrize("change", ["body = CAST(x'ff41' AS TEXT)", "time = 'noon'"])
+def test_a_value_of_the_wrong_kind_is_damage_at_its_position(tmp_path, change):
+    with open_log(tmp_path / "log.db") as log:
+        logs.fill(log, 3)
+        logs.sql(log.location, f"UPDATE tracecore_entries SET {change} WHERE seq = 1")
+        assert [problem.seq for problem in log.verify()["problems"]] == [1]
+        assert {0, 2} <= {entry.seq for entry in log.entries(since=0, on_damage=id)}

@@ -135,6 +135,7 @@ def _connect_sqlite(path: Path) -> sqlite3.Connection:
     frozen = not may_write(path.parent) and not os.path.exists(f"{path}-wal")
     uri = path.as_uri() + ("?immutable=1" if frozen else "?mode=rw")
     db = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True)
+    db.text_factory = partial(str, encoding="utf-8", errors="replace")  # so a damaged row can be named
     try:
         db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
     except BaseException:

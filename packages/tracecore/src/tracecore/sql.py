@@ -110,7 +110,7 @@ class SQLLog(Log):
 
     def _prepare(self, create: bool) -> None:
         with self._connect("open") as db:
-            if sa.inspect(db).has_table(rows.name):
+            if any(map(sa.inspect(db).has_table, schema.tables)):  # with some gone, it is a damaged log
                 return
             if not create:
                 raise LogNotFound(f"there is no log in {self.location}")
@@ -166,7 +166,7 @@ class SQLLog(Log):
         while start < end:
             page = query.where(seq >= start, seq < end).limit(size)
             with self._connect("read") as db:
-                found = [Entry._make(row) for row in db.execute(page)]
+                found = list(map(_entry, db.execute(page)))
             yield from found
             if len(found) < size:
                 return
@@ -182,9 +182,13 @@ class SQLLog(Log):
                 self._begin_snapshot(db)
                 head: Head | None = None
                 problems = [_LOST]
-                if sa.inspect(db).has_table(heads.name):
+                gone = [name for name in schema.tables if not sa.inspect(db).has_table(name)]
+                if not gone:
                     head, problems = _checked_head(db, _GET_HEAD)
-            yield Reading(head, self._with_index_checked(db, problems), problems)
+            if gone in ([], [heads.name]):
+                yield Reading(head, self._with_index_checked(db, problems), problems)
+            else:
+                yield Reading(None, iter(()), [Problem(0, "", f"the table {name} is gone") for name in gone])
 
     def _with_index_checked(self, db: sa.Connection, problems: list[Problem]) -> Iterator[Entry]:
         """Every row, noting those whose tags the index lacks: queries would miss those."""
@@ -193,7 +197,7 @@ class SQLLog(Log):
         with self._errors("read"), db.execute(all_rows) as stored, db.execute(all_tags) as index:
             groups = ((seq, {row[0] for row in group}) for seq, group in groupby(index, itemgetter(1)))
             seq, keys = next(groups, (None, set()))
-            for entry in map(Entry._make, stored):
+            for entry in map(_entry, stored):
                 while isinstance(seq, int) and seq < entry.seq:
                     seq, keys = next(groups, (None, set()))
                 indexed = keys if seq == entry.seq else set()
@@ -228,6 +232,12 @@ class SQLLog(Log):
             if last:
                 db.execute(_SET_HEAD, last.head._asdict())
             db.commit()
+
+
+def _entry(row: sa.Row[Any]) -> Entry:
+    """SQLite lets any column be edited to any type; a time must at least be comparable."""
+    entry = Entry._make(row)
+    return entry if isinstance(entry.time, float) else entry._replace(time=float("nan"))
 
 
 def _checked_head(db: sa.Connection, statement: sa.Executable) -> tuple[Head | None, list[Problem]]:
