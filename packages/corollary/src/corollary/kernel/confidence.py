@@ -6,6 +6,7 @@ one too. So forgetting visits only figures that were worked out, and never costs
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from heapq import heapify, heappop, heappush
 from math import prod
@@ -124,7 +125,7 @@ class Confidences:
                     if not waits[link]:
                         heappush(heap, (-self._best(link.node, [link]), link.node.seq, link.node))
 
-    def _best(self, node: Node, links: list[Link]) -> float:
+    def _best(self, node: Node, links: Sequence[Link]) -> float:
         """The most that `links` give a node, their antecedents being known."""
         best = 0.0
         origins: dict[str, float] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -15,6 +15,7 @@ from ..belief import Belief, values_equal
 from ..errors import UnknownBeliefError
 from ..justification import Justification
 from ..values import SCALARS, detach
+from .few import added, removed
 
 by_seq = attrgetter("seq")
 ERASED = "erased"
@@ -68,8 +69,8 @@ class Node(Cell):
     ref: str
     key: Key
     lacks: str  # a class that its value was stored with and came back without
-    links: list[Link]  # oldest first
-    valid: list[Link]  # those that are unexpired and have all they need, in no order
+    links: Sequence[Link]  # oldest first
+    valid: Sequence[Link]  # those that are unexpired and have all they need, in no order
     retracted: str | None  # the reason, which may be empty
     reason: str  # for its last change of label
     worth: float | None  # cached by `confidence`
@@ -141,8 +142,8 @@ class Key:
 
     name: str
     seq: int
-    revisions: list[Node]
-    live: list[Node]  # those that are `IN`, in no order
+    revisions: Sequence[Node]
+    live: Sequence[Node]  # those that are `IN`, in no order
 
     def believed(self) -> list[Node]:
         """The revisions that are `IN`, oldest first."""
@@ -237,13 +238,13 @@ class Graph:
         node.name = name = belief.key
         if name in self.keys:
             key = self.keys[name]
-            key.revisions.append(node)
+            key.revisions = added(key.revisions, node)
         else:
             key = self.keys[name] = Key()
             key.name, key.seq = name, node.seq
-            key.revisions, key.live = [node], []
+            key.revisions, key.live = (node,), ()
         node.belief, node.ref, node.key = belief, ref, key
-        node.links, node.valid, node.users = [], [], []
+        node.links, node.valid, node.users = (), (), []
         node.live, node.stamp = False, 0
         node.retracted = node.parked = node.worth = node.readers = node.recipes = None
         node.reason = node.lacks = ""
@@ -252,7 +253,7 @@ class Graph:
     def remove_node(self, node: Node) -> None:
         """Undo `add_node`."""
         del self.nodes[node.ref]
-        node.key.revisions.pop()
+        node.key.revisions = removed(node.key.revisions, node)
         if not node.key.revisions:
             del self.keys[node.name]
 
@@ -280,7 +281,7 @@ class Graph:
             link.listen(gates)
         if node.name in self.gates and link.needs:
             self.derived_defeater = True
-        node.links.append(link)
+        node.links = added(node.links, link) if node.links else (link,)
         self.by_source[record.source.id].append(link)
         return link
 
@@ -292,16 +293,17 @@ class Graph:
                 cell.users.pop()
             else:
                 cell.users.remove(link)
-        for links in (link.node.links, self.by_source[link.record.source.id]):
-            del links[bisect_left(links, link.seq, key=by_seq)]
+        link.node.links = removed(link.node.links, link)
+        links = self.by_source[link.record.source.id]
+        del links[bisect_left(links, link.seq, key=by_seq)]
         link.node.recipes = None
 
     def put_back(self, link: Link) -> None:
         """Undo `remove_link`."""
         link.missing = 1
         link.listen(link.needs)
-        for links in (link.node.links, self.by_source[link.record.source.id]):
-            insort(links, link, key=by_seq)
+        link.node.links = sorted((*link.node.links, link), key=by_seq) if link.node.links else (link,)
+        insort(self.by_source[link.record.source.id], link, key=by_seq)
         link.node.recipes = None
 
     def consumers(self, node: Node, *, unless: bool = True) -> list[Node]:

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .confidence import forget
+from .few import added, removed
 from .graph import Cell, Gate, Graph, Key, Link, Node, by_seq
 from .order import causes_first
 
@@ -45,7 +46,7 @@ class Labels:
         link.off = True
         link.missing += 1
         if link.missing == 1:
-            link.node.valid.remove(link)
+            link.node.valid = removed(link.node.valid, link)
             forget(link.node)
 
     def _confirm(self, link: Link) -> None:
@@ -53,20 +54,20 @@ class Labels:
         if link.parked_at:
             link.unpark()
         if not link.missing:
-            link.node.valid.append(link)
+            link.node.valid = added(link.node.valid, link)
             if link.node.worth is not None:
                 forget(link.node)
 
     def admit(self, link: Link) -> None:
         """`switch_on` and `settle` for a new node whose link lacks nothing and whose key has no gate."""
-        node = link.node
+        node, key = link.node, link.node.key
         link.off, link.missing = False, 0
-        node.valid.append(link)
+        node.valid = node.links
         node.live, node.stamp = True, node.seq
         self.live_count += 1
-        if node.key.live:
-            self.contested[node.key] = None
-        node.key.live.append(node)
+        if key.live:
+            self.contested[key] = None
+        key.live = key.revisions if len(key.revisions) == 1 else added(key.live, node)
 
     def settle(self, seeds: Sequence[Node]) -> list[Node]:
         """Follow a change to the links or retraction of `seeds` through the graph.
@@ -130,8 +131,9 @@ class Labels:
         fallen, settling, doubtful = self.fallen, self._settling, []
         for cell in cells:
             if type(cell) is Node:
-                cell.key.live.remove(cell)
-                fallen[cell.key] = None
+                key = cell.key
+                key.live = () if len(key.live) == 1 else removed(key.live, cell)
+                fallen[key] = None
             outdated = False
             for link in cell.users:
                 if link.missing:
@@ -144,7 +146,7 @@ class Labels:
                 if link.late:
                     self._late = True
                 node = link.node
-                node.valid.remove(link)
+                node.valid = () if len(node.valid) == 1 else removed(node.valid, link)
                 if node.worth is not None:
                     forget(node)
                 if node.live and not (node.valid and _grounded(node)):
@@ -174,10 +176,10 @@ class Labels:
         next_stamp = self._next_stamp
         for cell in cells:
             if type(cell) is Node:
-                live = cell.key.live
-                if live:
-                    self.contested[cell.key] = None
-                live.append(cell)
+                key = cell.key
+                if key.live:
+                    self.contested[key] = None
+                key.live = key.revisions if len(key.revisions) == 1 else added(key.live, cell)
             for link in cell.users:
                 link.missing -= 1
                 if link.missing:
@@ -188,7 +190,7 @@ class Labels:
                 if link.late:
                     self._late = True
                 node = link.node
-                node.valid.append(link)
+                node.valid = node.links if len(node.links) == 1 else added(node.valid, link)
                 if node.worth is not None:
                     forget(node)
                 if not node.live and node.retracted is None:

@@ -25,7 +25,7 @@ GAVE_UP = "model could not re-derive it"
 def recipes(node: Node) -> list[Link]:
     """The different ways in which a revision was derived, newest first."""
     if len(node.links) == 1:
-        return node.links if node.links[0].record.rederivable else []
+        return [*node.links] if node.links[0].record.rederivable else []
     # A value that often comes out the same has very many justifications, so each is looked at once.
     seen, found = node.recipes or (0, {})
     for link in node.links[seen:]:

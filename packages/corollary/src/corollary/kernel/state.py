@@ -24,7 +24,7 @@ from .graph import ERASED, Graph, Link, Node
 from .labeling import Labels
 from .registry import Registry
 from .supports import Supports
-from .wording import why_back, why_in, why_out
+from .wording import give_reasons, why_in
 
 
 class State:
@@ -112,17 +112,13 @@ class State:
             return changed
         log = self.changes
         before = log.before
-        old_reasons: list[str] = []
+        old_reasons = [node.reason for node in changed]
         self.trail.append((_unlog, log, len(before), len(log.direct), changed, old_reasons))
         self.flips += len(changed)
         for node in changed:
-            old_reasons.append(node.reason)
-            if node.live:
-                before.setdefault(node, False)
-                node.reason = why_back(node.valid[0] if len(node.valid) == 1 else self.supports.of(node))
-            else:
-                before.setdefault(node, True)
-                node.reason = why_out(node)
+            if node not in before:
+                before[node] = not node.live
+        give_reasons(changed, self.supports.of)
         for node, was_live in zip(reasons, were_live, strict=True):
             if node.live is not was_live:
                 node.reason = reasons[node] or node.reason

@@ -54,6 +54,10 @@ class Transaction:
 
     def __exit__(self, failure: type[BaseException] | None, error: object, traceback: object) -> None:
         mark = self._marks.pop()
+        if failure is None and self.store is None and not self._marks:  # the usual end, kept short
+            self.state.trail.clear()
+            self.lock.release()
+            return
         try:
             if failure is not None:
                 self.state.undo(*mark)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import lru_cache
 
@@ -25,10 +25,7 @@ def why_out(node: Node) -> str:
         return "expired"
     if link.needs is not link.ants and (defeat := defeated(link)):
         return defeat if all(ant.live for ant in link.ants) else f"{_lost_support(link)}; {defeat}"
-    if link.missing < len(link.ants):
-        return _lost_support(link)
-    link.lost = link.lost or _lost_support(link)
-    return link.lost
+    return _lost_support(link)
 
 
 def _lost_support(link: Link) -> str:
@@ -45,10 +42,28 @@ def defeated(link: Link) -> str:
     return f"defeated by: {', '.join(names)}" if names else ""
 
 
-def why_back(support: Link) -> str:
-    """Why a node came in when something that this link needs did."""
-    record = support.record
-    return _restored_via(record.rule) if record.rule else f"support restored via {record.source}"
+def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) -> None:
+    """Note on each node of a cascade why it came back or went out."""
+    rule = back = None
+    for node in changed:
+        if node.live:
+            record = (node.valid[0] if len(node.valid) == 1 else support_of(node)).record
+            if record.rule is not rule or not rule or not back:  # neighbours mostly share a rule
+                rule = record.rule
+                back = _restored_via(rule) if rule else f"support restored via {record.source}"
+            node.reason = back
+            continue
+        link = node.links[-1]
+        # The commonest case, spelled out for speed: every antecedent is out, and nothing else is wrong.
+        if (
+            link.missing == len(link.ants)
+            and link.needs is link.ants
+            and not link.off
+            and node.retracted is None
+        ):
+            node.reason = link.lost = link.lost or _lost_support(link)
+        else:
+            node.reason = why_out(node)
 
 
 def why_in(link: Link) -> str:
