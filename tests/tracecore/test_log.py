@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -263,3 +264,37 @@ def test_a_sqlite_url_with_a_slash_too_few_is_refused(place):
     with pytest.raises(ValueError, match="sqlite:///PATH") as caught:
         open_log(place)
     assert "hush" not in str(caught.value)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("writing", [False, True])
+def test_a_fork_beside_a_busy_thread_loses_nothing(log, location, writing):
+    refused = backend_of(location) == "sqlite"
+    turn = threading.Barrier(2, timeout=30)
+
+    def pause(*_):
+        turn.wait()
+        turn.wait()
+
+    def work():
+        if not writing:
+            log.verify(progress=pause)
+            return
+        with log.transaction():
+            pause()
+
+    def child():
+        with ThreadPoolExecutor(1) as pool:  # its thread may get the id of the busy one
+            error = pool.submit(log.append, "note", None).exception()
+        assert isinstance(error, LogError) and "forked" in str(error) if refused else error is None
+
+    thread, process = threading.Thread(target=work), logs.forking.Process(target=child)
+    thread.start()
+    turn.wait()
+    process.start()
+    turn.wait()
+    thread.join()
+    process.join()
+    assert process.exitcode == 0
+    logs.in_processes(lambda: logs.fill(log, 1))  # a later fork is not affected
+    assert log.verify()["ok"] and log.head().count == 2 - refused

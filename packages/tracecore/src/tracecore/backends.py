@@ -17,7 +17,7 @@ def backend_of(location: str | os.PathLike[str]) -> str:
         raise ValueError("the location of a log is empty; give a path or a database URL")
     scheme, separator, _ = text.strip().lower().partition("://")
     if not separator:
-        # A URL that was mistyped, or whose slashes pathlib folded: a file of that name would show the password.
+        # A URL mistyped, or folded by pathlib: a file of that name would show the password to everyone.
         folded = ":/" in scheme and scheme.partition(":/")[0].partition("+")[0] in _SCHEMES
         login = any(":" in name.rpartition("@")[0] for name in scheme.replace("\\", "/").split("/"))
         if folded or login or "password=" in scheme:

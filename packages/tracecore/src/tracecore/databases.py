@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+import weakref
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,22 @@ from .sql import SQLLog
 BUSY_SECONDS = 60  # how long SQLite waits for another writer
 CONNECT_SECONDS = 10
 _SETUP_LOCK = int.from_bytes(b"tracecor", "big")
+
+
+class _Connection(sqlite3.Connection):
+    """A connection that is listed in `_open` for as long as it may hold locks."""
+
+    def close(self) -> None:
+        super().close()
+        _open.pop(self, None)
+
+
+_open: weakref.WeakKeyDictionary[_Connection, Path] = weakref.WeakKeyDictionary()
+# Idle connections are closed before a fork. One in use is not, and SQLite then takes no locks on
+# that file in the child, where records would be acknowledged and lost.
+_inherited: dict[_Connection, Path] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _inherited.update(_open))
 
 
 class SQLiteLog(SQLLog):
@@ -132,9 +149,15 @@ def _sqlite_path(location: str) -> str:
 
 
 def _connect_sqlite(path: Path) -> sqlite3.Connection:
+    if path in _inherited.values():
+        raise LogError(
+            f"cannot use {path} in this process, which was forked while the log was being read or written; "
+            'start processes before the threads that use it, or with the "spawn" method'
+        )
     frozen = not may_write(path.parent) and not os.path.exists(f"{path}-wal")
     uri = path.as_uri() + ("?immutable=1" if frozen else "?mode=rw")
-    db = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True)
+    db = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True, factory=_Connection)
+    _open[db] = path
     db.text_factory = partial(str, encoding="utf-8", errors="replace")  # so a damaged row can be named
     try:
         db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")

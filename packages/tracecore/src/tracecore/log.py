@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time as clock
 from _thread import get_ident
 from abc import ABC, abstractmethod
@@ -131,7 +132,7 @@ class Log(ABC):
     def __init__(self, location: str) -> None:
         self.location = location  # safe to show: it holds no password
         self.set_aside = 0  # how many leftovers of a crash this object has moved out of the log
-        self._writing: set[int] = set()
+        self._writing: set[tuple[int, int]] = set()  # by process too: a fork reuses threads' ids
 
     def head(self) -> Head:
         """The number of entries and the hash of the last."""
@@ -143,7 +144,7 @@ class Log(ABC):
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """Lock out other writers for a block. Readers go on, and see its changes once it has ended."""
-        if (thread := get_ident()) in self._writing:
+        if (thread := (os.getpid(), get_ident())) in self._writing:
             raise RuntimeError(f"a transaction on {self.location} is already open here; write through it")
         self._writing.add(thread)
         try:

@@ -60,16 +60,19 @@ _LAST = sa.select(rows.c.seq, rows.c.hash).order_by(rows.c.seq.desc()).limit(1)
 _engines: weakref.WeakSet[sa.Engine] = weakref.WeakSet()
 
 
-def _drop_connections(close: bool) -> None:
+def _close_idle() -> None:
     for engine in list(_engines):
-        engine.dispose(close)
+        engine.pool.dispose()  # the pool stays, or one in use would return to where nothing closes it
+
+
+def _forget_connections() -> None:
+    for engine in list(_engines):
+        engine.dispose(close=False)
 
 
 if hasattr(os, "register_at_fork"):
     # A child that inherits a SQLite connection believes it holds its parent's locks, and loses records.
-    os.register_at_fork(
-        before=partial(_drop_connections, close=True), after_in_child=partial(_drop_connections, close=False)
-    )
+    os.register_at_fork(before=_close_idle, after_in_child=_forget_connections)
 
 
 class SQLLog(Log):
@@ -94,7 +97,7 @@ class SQLLog(Log):
 
     def close(self) -> None:
         """Close the connections. Using the log again opens new ones."""
-        self._engine.dispose()
+        self._engine.pool.dispose()
 
     @abstractmethod
     def _begin_setup(self, db: sa.Connection) -> None:
