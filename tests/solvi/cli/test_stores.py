@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.tracecore import logs
 from tracecore import open_log
 
 SYSTEM = "--system catalog.py:system"
@@ -106,6 +107,7 @@ def test_report_files(shop, ids):
     assert Path("out/r.md").read_text() == shop("report d.jsonl --examples 1")
     assert "<svg" in Path("out/r.html").read_text()
     assert shop(f"report d.jsonl --id {ids[1]} --json")["given"]["price"] == 9
+    assert "standard output" in shop("report d.jsonl --md - --json", 2)
 
 
 def test_no_report_is_written_over_a_store(shop, ids):
@@ -151,3 +153,16 @@ def test_no_message_holds_a_password(shop, secret, tmp_path):
         output = shop(line.format(url), 2)
         assert "hun" not in output, line
         assert "ter" not in output.replace("ter ", ""), line
+
+
+def test_erase_leaves_the_records_of_other_programs_alone(solvi):
+    with open_log("base.jsonl") as log:
+        entry = log.append("change", {"key": "a"})
+        assert "the program that wrote it" in solvi(f"erase base.jsonl {entry.id}", 2)
+        assert list(log.entries()) == [entry]
+
+
+def test_a_record_with_a_ruined_time_is_still_listed(shop):
+    fill(shop, "d.db")
+    logs.sql("d.db", "UPDATE tracecore_entries SET time = 'noon' WHERE seq = 1")
+    assert shop("log d.db").count("DAMAGED") == 1

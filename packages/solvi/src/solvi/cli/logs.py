@@ -1,4 +1,4 @@
-"""The verbs that work on any tracecore log: `verify`, `copy` and `erase`."""
+"""The verbs that keep a store: `erase`, and `verify` and `copy`, which take any tracecore log."""
 
 from __future__ import annotations
 

@@ -80,6 +80,8 @@ def report(
 ) -> None:
     """Count answers, statuses and safeguards. Prints Markdown unless a file is named."""
     outputs = {format: path for format, path in (("md", md), ("html", html)) if path}
+    if as_json and Path("-") in outputs.values():
+        raise Misuse("--json prints to standard output, so give --md or --html a file")
     for path in outputs.values():
         check_output(path)
     with existing_store(store) as storage, user_code() as loader:

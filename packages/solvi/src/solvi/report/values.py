@@ -62,5 +62,5 @@ def time_text(epoch: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
     """A moment in UTC."""
     try:
         return (datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(seconds=epoch)).strftime(pattern)
-    except OverflowError:  # a store's clock may count in other units
+    except (OverflowError, ValueError):  # a clock may count in other units, and a time may be damaged
         return str(epoch)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from tracecore import LogDamaged, Mismatch, Problem, backend_of, open_log, replay_report
+from tracecore import ERASURE, LogDamaged, Mismatch, Problem, backend_of, open_log, replay_report
 from tracecore.log import Anchor, Progress
 
 from ..outputs import MISSING
@@ -83,6 +83,11 @@ class TraceStorage:
         """Erase a record's content, and that of any search that it won. Gives the ids newly erased."""
         with self.log.transaction() as transaction:
             found = [self.log.find(id)]
+            if found[0].kind not in (ASK, SEARCH, ERASURE):  # its owner knows what else must go with it
+                raise ValueError(
+                    f"the record {id} is of kind {found[0].kind!r}, not a decision or a search; "
+                    "erase it through the program that wrote it"
+                )
             found += self.log.entries(found[0].seq, kind=SEARCH, tags=[_winner_tag(found[0].id)])
             erased = transaction.erase((entry.seq for entry in found), reason, time=self._now())
         return [entry.id for entry in found if entry.seq in erased]
