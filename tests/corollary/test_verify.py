@@ -273,3 +273,11 @@ def test_only_a_formula_vouches_for_the_steps_own_value():
     assert findings(NumericProvenanceCheck(), kb.proof("b", "c")) == [
         "warning c@1: states 640, which does not follow from its antecedents"
     ]
+
+
+def test_a_rule_that_fails_on_a_value_without_its_class_says_so():
+    kb = BeliefBase()
+    kb.assert_("who", Source.human())
+    kb.derive("name", lambda who: who.kind, "who")
+    loaded = BeliefBase.from_dict(kb.to_dict(), rules=kb.rules.values())
+    assert "pass it in types=" in str(loaded.proof("name").verify(loaded))

@@ -78,7 +78,7 @@ def has_examples(page):
     return re.search(r"^```(python|console)", page.read_text(encoding="utf-8"), re.M)
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=name)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=name)
 def test_the_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -106,10 +106,13 @@ def loads(text: str | bytes, types: Iterable[type] = ()) -> Any:
 
 def find_opaque(value: Any) -> Opaque | None:
     """A piece of a decoded value that did not get its class back, if there is one."""
-    pending = [value]
+    pending, seen = [value], set()
     for item in pending:
         if type(item) is Opaque:
             return item
+        if type(item) in (str, int, float, bool) or id(item) in seen:
+            continue
+        seen.add(id(item))
         if isinstance(item, dict):
             pending += [*item, *item.values()]
         elif isinstance(item, list | tuple | set | frozenset | deque):

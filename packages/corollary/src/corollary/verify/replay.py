@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tracecore import find_opaque
+
 from ..belief import Belief
 from ..errors import FormulaError
 from ..formula import evaluate, reproduces
@@ -43,6 +45,8 @@ class ArithmeticCheck(BuiltInCheck):
             if (rule := ctx.rules.get(reason.rule)) is None:
                 yield self._warning(step.ref, f"rule {reason.rule!r} unavailable, so not run", skipped=True)
             elif fault := _rule_fault(rule, inputs, value):
+                if lost := find_opaque([value, *(belief.value for belief in inputs)]):
+                    fault += f" (a {lost.name} was loaded without its class; pass it in types=)"
                 yield self._error(step.ref, fault)
 
     def _formula_fault(self, formula: str, inputs: list[Belief], value: object) -> str | None:
