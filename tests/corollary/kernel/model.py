@@ -187,9 +187,9 @@ class Model:
         r = r or self.revise(key, value)
         premises = [j for j in r.reasons if j.kind == "premise"]
         standing = [j for j in premises if not j.expired]
-        repeat = [j for j in premises if j.source == source]
+        repeat = [j for j in premises if (j.source, j.origin) == (source, new.origin)]
         if standing and not repeat and not new.expired and new.origin not in {j.origin for j in standing}:
-            self.outcomes += [(name, True) for name in {source, *(j.source for j in standing)}]
+            self.outcomes += [(name, True) for name in [source, *{j.source for j in standing}]]
         r.reasons = [j for j in r.reasons if j not in repeat] + [new]
         self.relabel()
         for other in rivals if supersede else ():

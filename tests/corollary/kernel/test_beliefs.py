@@ -237,6 +237,24 @@ def test_citations_and_replacing_their_document(kb):
     assert kb.proof("staff", "mood").verify(kb, checks=[]).ok
 
 
+def test_a_second_quote_does_not_take_the_place_of_the_first():
+    kb = BeliefBase()
+    kb.add_document("plan", "The width is 12. It is 12 wide.")
+    for quote in ("width is 12", "12 wide", "12 wide"):
+        kb.cite("width", 12, document="plan", quote=quote)
+    assert [event.action for event in kb.history] == ["assert", "support", "renew"]
+    assert (kb.confidence("width"), kb.ledger.sources()) == (0.9, [])
+    assert kb.replace_document("plan", "The width is 12.") == []
+
+
+def test_one_tool_can_report_two_origins():
+    kb = BeliefBase()
+    for origin in ("agency", "registry"):
+        kb.assert_("founded", 1998, source="tool:search", origin=origin)
+    assert [j.source.origin for j in kb.justifications("founded")] == ["agency", "registry"]
+    assert kb.confidence("founded") == pytest.approx(1 - (0.5 / 12) ** 2)
+
+
 def test_a_trial_leaves_no_trace():
     ledger = TrustLedger()
     kb = sums(BeliefBase(ledger=ledger))

@@ -63,7 +63,7 @@ def assert_premise(
     confirmed = [] if earlier else _confirmed_by(node, record)
     state.apply(Believe("renew" if earlier or not node.live else "support", record, None, earlier, rivals))
     if confirmed:
-        learn(state, now, node, dict.fromkeys([*confirmed, source.id]), True, "independently confirmed")
+        learn(state, now, node, [*confirmed, source.id], True, "independently confirmed")
     return node.belief
 
 
@@ -117,8 +117,9 @@ def _revivable(key: Key, value: Any) -> Node | None:
 
 
 def _same_voice(link: Link, source: Source) -> bool:
+    """Whether a link is this source's own premise. Another call, quote or origin is other evidence."""
     theirs = link.record.source
-    return link.record.is_premise and theirs.id == source.id and values_equal(theirs.args, source.args)
+    return link.record.is_premise and theirs.id == source.id and values_equal(theirs.detail, source.detail)
 
 
 def _confirmed_by(node: Node, newcomer: Justification) -> list[str]:
