@@ -61,9 +61,8 @@ def install(package, origin, tool, wheels, folder):
 def use_solvi(solvi, folder):
     run(solvi, "init", "plan", "--template", "schedule", cwd=folder)
     project = folder / "plan"
-    command = next(
-        line for line in (project / "README.md").read_text().splitlines() if "solvi search" in line
-    )
+    lines = (project / "README.md").read_text().replace("\\\n", "").splitlines()
+    command = next(line for line in lines if line.startswith("solvi search"))
     found = run("bash", "-c", f"{command} --json", cwd=project, PATH=f"{solvi.parent}:{os.environ['PATH']}")
     assert json.loads(found)["exact"]
     run(solvi, "hook", "install", "--project", project, cwd=project)

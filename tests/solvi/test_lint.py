@@ -70,6 +70,7 @@ class Input(BaseModel):
         (build(rule=lambda y: y, model=Input), ["input_not_declared"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*which is no question")
 def test_wiring(system, codes):
     assert lint(system).codes() == codes
 

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from solvi import Answer, Catalog, Fail, Question, Quote, System
-from solvi.printable import printable
 from solvi.report.blocks import Outline, Section, Table
 from solvi.report.markdown import to_markdown
 from solvi.report.values import value_text
 from solvi.storage import open_storage
 from tracecore import encode
+from tracecore.printable import printable
 
 HOSTILE = '</title></style><script>alert(1)</script><img src=x> | "[a](//b)" **c** \x1b[31m\n# d'
 OPTIONS = [HOSTILE, *"abcdefghi"]

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, overload
 
+from tracecore.printable import printable
+
 from .belief import Belief
 from .justification import Justification
-from .printable import printable
 from .records import TextEnum, as_keys, builder
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tracecore.printable import printable
+
 from .belief import Belief, check_key, values_equal
-from .printable import printable
 from .records import TextEnum, as_keys
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""What corollary's JSON files share: tagged values, format and version checks, atomic writing."""
+"""What corollary's JSON files share: tagged values, and format and version checks."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import gc
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from math import isfinite
 from pathlib import Path
@@ -128,21 +128,3 @@ def parse_json(text: str | bytes) -> Any:
 def read_json(path: PathLike) -> Any:
     """Parse the JSON file at `path`."""
     return parse_json(Path(path).read_bytes())
-
-
-def write_atomically(path: PathLike, content: bytes) -> None:
-    """Replace the file at `path`. Whatever interrupts this, the file is whole: the old one or the new."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                draft.chmod(target.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)

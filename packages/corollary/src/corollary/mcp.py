@@ -15,6 +15,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from tracecore.printable import printable
+
 from . import __version__
 from .agent.checks import believed, claimed_value, named_beliefs
 from .belief import Belief, Status
@@ -24,7 +26,6 @@ from .frontend import views
 from .frontend.store import MISTAKES, Store
 from .frontend.views import Data
 from .kernel import BeliefBase
-from .printable import printable
 from .projector.relevance import best_matches, searchable
 from .source import Source
 from .values import values_equal

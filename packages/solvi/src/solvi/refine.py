@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracecore import decode
+from tracecore.waiting import wait_for
 
 from .acceptance import CHECKS, Failed, accepted, causes, failed_checks, read_accept
-from .awaiting import wait_for
 from .intake import admit, as_dict
 from .outputs import MISSING, Fail
 from .records import Result, computed_digest, write_value

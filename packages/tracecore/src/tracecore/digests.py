@@ -50,7 +50,7 @@ def _table(rows: Sequence[Any], levels: int) -> tuple[str, list[Iterable[Any]]]:
     if kind is str and "".join(rows).isascii():
         return "%s", [map(_quoted, rows)]
     if levels and kind in (dict, list, tuple) and len(first) <= _MAX_WIDTH and len(set(map(len, rows))) == 1:
-        keys = list(first) if kind is dict else range(len(first))
+        keys: Iterable[Any] = list(first) if kind is dict else range(len(first))
         if kind is not dict or _have_the_same_plain_keys(rows):
             cells = {key: _table(list(map(itemgetter(key), rows)), levels - 1) for key in sorted(keys)}
             columns = [column for _, found in cells.values() for column in found]

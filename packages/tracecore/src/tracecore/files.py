@@ -27,6 +27,24 @@ def open_like(model: str, path: str, mode: str, buffering: int = -1) -> IO[bytes
     return open(path, mode, buffering, opener=opener)
 
 
+def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+    """Replace a file, or the one it links to, keeping its mode. Whatever interrupts this, it stays whole."""
+    target = os.path.realpath(path)
+    draft = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, os.stat(target).st_mode)
+            file.write(content)
+            sync(file)
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+
+
 def may_write(path: str | os.PathLike[str]) -> bool:
     """Does this file or folder exist, and may this process write to it?"""
     return os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)

@@ -11,8 +11,9 @@ from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from tracecore.waiting import in_thread, wait_for
+
 from ..tools import Tool
-from ..tools.waiting import in_thread, wait_for
 
 if TYPE_CHECKING:
     from asyncio import Task

@@ -12,8 +12,9 @@ from typing import Any
 
 import typer
 
+from tracecore.printable import printable
+
 from ..frontend.store import MISTAKES
-from ..printable import printable
 
 FOUND_A_PROBLEM = 1
 COULD_NOT_RUN = 2

@@ -5,10 +5,12 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from datetime import datetime
 from typing import Any, TypeVar
 
 from tracecore import Log, LogDamaged, open_log
+from tracecore.files import write_atomically
 
 from ..belief import Belief
 from ..conflict import Constraint
@@ -20,12 +22,11 @@ from ..files import (
     read_json,
     reading,
     value_reader,
-    write_atomically,
 )
 from ..ledger import TrustLedger
 from ..records import texts, typed, utc_now
 from ..trust import TrustPolicy
-from . import erasure, snapshot
+from . import erasure, snapshot, trial
 from .events import Erase
 from .journal import Journal
 from .operations import Operations
@@ -71,12 +72,16 @@ class BeliefBase(Operations):
 
     @contextmanager
     def what_if(self: Self) -> Iterator[Self]:
-        """A block in which to try changes: afterwards the base, its ledger and its history are as before.
+        """A second base, in memory, on which to try changes. None of them reaches this one or its ledger.
 
-        The trial is this same base, so it costs only what is changed. Other threads wait for it.
+        It lasts for the block, and other threads wait for that. It costs only what is changed, unless
+        this base is used inside the block as well, which takes one copy.
         """
-        with self._change.trial():
-            yield self
+        with self._lock:
+            twin = copy(self)
+            twin._journal = None
+            with trial.running(twin, self):
+                yield twin
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON-ready snapshot, without the rules, constraints, policy, clock or a shared ledger."""
@@ -219,7 +224,7 @@ class BeliefBase(Operations):
         with self._lock:
             if self._journal:
                 if self._change.open:
-                    raise CorollaryError("a base cannot be closed inside batch or what_if")
+                    raise CorollaryError("a base cannot be closed inside a batch")
                 self._change.store = None
                 self._state.read_only = "this base is closed; open it again to change it"
                 self._journal.log.close()
@@ -233,7 +238,9 @@ class BeliefBase(Operations):
     def _erase(self, plan: Callable[[datetime], Erase]) -> list[Belief]:
         with self._lock:
             if self._change.open:
-                raise CorollaryError("an erasure cannot be undone, so it cannot be part of batch or what_if")
+                raise CorollaryError(
+                    "an erasure cannot be undone, so it cannot be part of a batch or a trial"
+                )
             with self._change as now:
                 event = plan(now)
                 self._state.apply(event)

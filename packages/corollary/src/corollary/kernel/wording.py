@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import lru_cache
 
+from tracecore.printable import printable
+
 from ..belief import Belief, format_value
 from ..changes import Event, new_event
-from ..printable import printable
 from .graph import Gate, Link, Node
 
 # Very many revisions have the same few reasons, and can share the text.

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from tracecore.printable import printable
+
 from ..belief import Status
-from ..printable import printable
 from ..support import SupportGraph
 from ..values import format_value, values_equal
 from . import viewer

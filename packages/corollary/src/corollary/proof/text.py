@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..printable import printable
+from tracecore.printable import printable
+
 from ..support import ProofStep, SupportGraph
 from ..values import format_value
 

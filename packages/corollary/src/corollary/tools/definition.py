@@ -11,10 +11,11 @@ from enum import Enum
 from functools import cached_property, partial
 from typing import Any, overload
 
+from tracecore.waiting import in_thread, wait_for
+
 from ..errors import ContractViolation
 from ..records import check_fraction
 from .signature import Signature
-from .waiting import in_thread, wait_for
 
 _NOT_IN_KEYS = re.compile(r"[\s@{}]+")
 

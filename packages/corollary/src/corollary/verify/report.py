@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from tracecore.printable import printable
+
 from ..errors import VerificationError
-from ..printable import printable
 from ..records import TextEnum
 
 

@@ -13,8 +13,9 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from tracecore.printable import printable
+
 from ..loading import failure_text, place_of
-from ..printable import printable
 from ..wording import error_text
 from .output import BAD, say, warn
 

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..printable import printable
+from tracecore.printable import printable
+
 from ..report.values import answer_text, time_text
 from ..storage import Stored
 from .inputs import (

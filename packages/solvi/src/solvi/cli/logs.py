@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from tracecore import LogDamaged, open_log
+from tracecore.printable import printable
 
-from ..printable import printable
 from ..report.blocks import Code
 from .errors import FAILED, complain, finish
 from .inputs import RecordId, Store, existing_store

@@ -14,7 +14,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..printable import printable
+from tracecore.printable import printable
+
 from ..report.blocks import Code, Outline, Status
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

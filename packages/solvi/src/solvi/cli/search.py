@@ -15,6 +15,8 @@ from typing import Annotated, Any
 
 import typer
 
+from tracecore.files import write_atomically
+
 from ..acceptance import CHECKS
 from ..loading import Loader
 from ..search import SearchRun, Stop
@@ -132,7 +134,7 @@ def search(
         data = run.to_dict() if save or as_json else {}
     try:
         if save is not None:
-            _write_run(save, data)
+            write_atomically(save, json.dumps(data).encode())
     finally:  # a result that cannot be saved is still shown
         if as_json:
             print_json(data)
@@ -185,16 +187,6 @@ def _read_run(path: Path, system: System, classes: list[type]) -> SearchRun:
         return SearchRun.from_dict(json.loads(path.read_bytes()), system, classes)
     except (ValueError, RecursionError) as error:
         raise Misuse(f"cannot resume from {path}, which --save should have written: {error}") from error
-
-
-def _write_run(path: Path, data: dict[str, Any]) -> None:
-    """The file may hold the run that this one went on from, so it is replaced in one step."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_text(json.dumps(data), "ascii")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def print_run(run: SearchRun, saved: Path | None = None) -> None:

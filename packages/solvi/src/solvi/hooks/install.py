@@ -18,7 +18,7 @@ from .errors import HookError
 from .flags import Flags
 from .project import DEFAULT_RULES, Project, relative_to
 from .rules import parse_toml
-from .settings import Settings, write_atomically
+from .settings import Settings, write_file
 
 TOOL_SECONDS, PROMPT_SECONDS = 30, 15
 _VERB = r"\s+hook\s+(pre-edit|pre-command|pick-skill)\b"
@@ -70,7 +70,7 @@ def install(project: Project, agents: list[Agent], choices: Choices, *, dry_run:
     news = _update(project, {agent: list(_wanted(project, agent, choices)) for agent in agents}, dry_run)
     if (choices.edits or choices.commands) and not os.path.exists(project.rules):
         if not dry_run:
-            write_atomically(project.rules, _sample_for(project.rules).encode())
+            write_file(project.rules, _sample_for(project.rules).encode())
         news.append(
             f"{project.file(project.rules)['path']}: {'would write' if dry_run else 'wrote'} sample rules"
         )

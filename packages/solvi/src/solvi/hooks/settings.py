@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
-from contextlib import suppress
 from typing import Any
+
+from tracecore.files import write_atomically
 
 from .errors import HookError
 from .rules import unique_keys
@@ -48,23 +48,13 @@ class Settings:
         text = json.dumps(self.data, indent=indent, ensure_ascii="\\u" in old and old.isascii())
         text += "\n" * (not old or old.endswith("\n"))
         text = BOM * old.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in old else "\n")
-        write_atomically(self.path, text.encode(errors="backslashreplace"))
+        write_file(self.path, text.encode(errors="backslashreplace"))
 
 
-def write_atomically(path: str, content: bytes) -> None:
-    """Replace a file, or the file that it links to, in one step and with its mode kept."""
-    target = os.path.realpath(path)
-    draft = f"{target}.{os.getpid()}.new"
+def write_file(path: str, content: bytes) -> None:
+    """Write a file in one step, and its folder if there is none."""
     try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        with open(draft, "wb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        os.makedirs(os.path.dirname(os.path.realpath(path)), exist_ok=True)
+        write_atomically(path, content)
     except OSError as error:
-        with suppress(OSError):
-            os.remove(draft)
         raise HookError(f"cannot write {path}: {error.strerror}") from None

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from html import escape
 
-from ..printable import printable
+from tracecore.printable import printable
+
 from .blocks import Outline, Table
 
 # An underscore inside a word is inert. The last two would turn an address into a link.

@@ -7,7 +7,8 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from ...printable import printable
+from tracecore.printable import printable
+
 from .views import View
 
 _SCRIPTS = ("dom.js", "layout.js", "folds.js", "graph.js", "panel.js", "main.js")

@@ -8,4 +8,5 @@ _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 def printable(text: object) -> str:
     """`text` with each character that a terminal or page would act on spelled out, as in `\\x1b`."""
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+    plain = str(text)
+    return plain if plain.isprintable() else _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], plain)
