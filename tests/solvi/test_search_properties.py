@@ -49,11 +49,15 @@ def test_a_list(system, candidates, options):
     agree(system, candidates, lambda: want.walk_list(candidates, "x"), options, into="x")
 
 
-@given(systems(["x", "y"]), st.fixed_dictionaries({**common, "objective": objectives}))
-def test_domains(system, options):
-    candidates = [{"x": x, "y": y} for x in range(3) for y in "abc"]
+@given(
+    systems(["x", "y"]),
+    st.lists(st.sampled_from([1, 2, 2.0, "3", "a"])),
+    st.fixed_dictionaries({**common, "objective": objectives}),
+)
+def test_domains(system, ys, options):
+    candidates = [{"x": x, "y": y} for x in range(3) for y in ys]
     want = Expected(system, {"n": 1}, **options)
-    agree(system, {"x": range(3), "y": list("abc")}, lambda: want.walk_list(candidates), options)
+    agree(system, {"x": range(3), "y": ys}, lambda: want.walk_list(candidates), options)
 
 
 @given(systems(["x"]), forests, st.fixed_dictionaries({**common, "objective": objectives}), st.data())

@@ -48,7 +48,7 @@ def systems(draw, given):
     def make(name, usual, odd, returns):
         pool = facts + ["typo"] * (draw(st.integers(0, 40)) == 40)
         reads = draw(st.lists(st.sampled_from(pool), min_size=1, max_size=2, unique=True))
-        types = {read: draw(st.sampled_from([int, float, int | None])) for read in reads if read[0] == "f"}
+        types = {read: draw(st.sampled_from([int, float, int | None])) for read in reads if read[0] in "fy"}
         types = {**types, "return": returns} if draw(st.booleans()) else {}
         outcomes = usual * 2 + draw(st.lists(st.sampled_from(odd), max_size=2))
         return function(name, reads, behaving((seed, name), outcomes), types)

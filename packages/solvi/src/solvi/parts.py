@@ -57,6 +57,7 @@ class Part:
         positional, keywords, self.annotations = _signature(fn)
         self.inputs = (*positional, *keywords)
         self.types: dict[str, FactType | None] = {}
+        self.returns: FactType | None = None  # the check on what the function returns
         self._unresolved = self._resolve(_enclosing_names(fn, self.annotations))
         self.source = source or self._text_input()
         if self.source and self.source not in self.inputs:
@@ -66,11 +67,6 @@ class Part:
 
     def __repr__(self) -> str:
         return f"<{'hard ' * self.hard}{self.kind} {self.name}({', '.join(self.inputs)})>"
-
-    @property
-    def returns(self) -> FactType | None:
-        """The check on what the function returns, if it is annotated."""
-        return self.types.get("return")
 
     def finish_types(self) -> None:
         """Resolve annotations that name something defined after the function."""
@@ -121,6 +117,7 @@ class Part:
                 continue
             self.annotations[name] = annotation
             self.types[name] = (return_type if name == "return" else fact_type)(annotation)
+        self.returns = self.types.get("return")
         return unresolved
 
     def _text_input(self) -> str | None:

@@ -25,7 +25,7 @@ MAX_SHOWN = 400
 
 def show(value: Any) -> str:
     """`repr(value)`, with long text and collections cut short."""
-    if value is None or type(value) in (bool, float):
+    if value is None or type(value) in (bool, float) or (type(value) is int and value.bit_length() < 64):
         return repr(value)
     try:
         text = _short.repr(value)

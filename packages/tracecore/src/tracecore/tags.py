@@ -6,6 +6,7 @@ Types are named rather than imported, so a program pays only for the modules its
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -89,6 +90,7 @@ _BY_NAME = {(tag.module, tag.name): key for key, tag in TAGS.items()}
 _BY_NAME["pathlib", "PosixPath"] = _BY_NAME["pathlib", "WindowsPath"] = "$path"
 
 
+@lru_cache(maxsize=256)
 def tag_for(cls: type) -> str | None:
     """The tag of exactly this type, if it has one."""
     return _BY_NAME.get((cls.__module__.partition(".")[0], cls.__qualname__))

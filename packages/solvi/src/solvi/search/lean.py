@@ -121,7 +121,7 @@ class _Writer:
             return dict(scope)
         self.need(check.inputs, scope)
         settle = self.write_call(check, scope)
-        self.emit(f"if out is False or (out is not True and (type(out) is Fail or not {settle})):")
+        self.emit(f"if out is not True and (out is False or type(out) is Fail or not {settle}):")
         self.depth += 1
         self.emit(f"{self.variables[check.name]} = False")
         return {**scope, check.name: self.variables[check.name]}
@@ -209,7 +209,7 @@ class _Writer:
 
     def argument(self, part: Part, name: str, scope: Scope) -> str:
         kind, base = part.types.get(name), self.problem.base
-        if kind is None:
+        if kind is None or self.problem.domain_types.get(name) == {kind.exact}:
             return scope[name]
         if (name, kind) in scope:
             return scope[name, kind]

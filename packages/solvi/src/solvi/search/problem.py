@@ -64,6 +64,7 @@ class Problem:
     digests: dict[str, str] = field(init=False)  # of the given facts
     into: str | None = field(init=False)
     names: tuple[str, ...] = field(init=False)  # the facts that a candidate is given as
+    domain_types: dict[str, set[type]] = field(default_factory=dict)  # so that a domain is checked only once
     tree: Tree | None = field(init=False)
     plan: Plan = field(init=False)
     prune: list[Part] = field(init=False)  # those in the flow, in catalog order
@@ -141,6 +142,8 @@ class Problem:
             if into is not None:
                 raise ValueError("a dict of domains names its own facts, so leave out into=")
             self.names = tuple(space.values)
+            if self.strategist.input_model is None:
+                self.domain_types = {name: set(map(type, values)) for name, values in space.values.items()}
         elif not isinstance(into, str):
             raise ValueError("pass into=, the name of the fact that each candidate is given as")
         else:
