@@ -180,3 +180,18 @@ def test_the_frozen_log_and_rules_still_open(repo, cli):
     assert (shown.exit_code, report["total"], report["not_replayable"]) == (0, 10, 2)
     outcomes = [record.answers["verdict"] for record in open_storage(repo.root / "frozen/hooks.jsonl")]
     assert outcomes == ["allow", "deny", "deny", "ask", "deny", "ask", "deny", "ask", "deny", "ask"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: b\n+TOKEN=hunter2\n*** End Patch\nEOF",
+        "cat > key.pem <<EOF\n-----BEGIN PRIVATE KEY-----\nhunter2\nEOF",
+        "echo '-----BEGIN PRIVATE KEY-----\nhunter2",
+    ],
+)
+def test_a_command_shows_no_part_of_a_secret(logged, command):
+    logged.rule(paths="**", forbid=[r"^TOKEN=\w+", "-----BEGIN PRIVATE KEY-----"], redact=True)
+    answer = logged.shell(command)
+    assert answer != "allow"
+    assert "hunter2" not in answer.reason + (logged.root / LOG).read_text()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from .rules import Rules
 
@@ -16,8 +17,20 @@ class Masker:
         self._regexes = [regex for rule in rules.all if rule.redact for regex in rule.forbid]
 
     def mask(self, text: str) -> str:
-        """The text with each match replaced. Like `forbid`, it goes line by line."""
-        return "\n".join(map(self._mask_line, text.split("\n"))) if self._regexes else text
+        """The text with each match replaced, sought line by line as `forbid` does.
+
+        The lines after a match are dropped, since it may be only the start of a secret, like a key's header.
+        """
+        lines = text.split("\n") if self._regexes else []
+        for index, line in enumerate(lines):
+            if (masked := self._mask_line(line)) != line:
+                return "\n".join([*lines[:index], masked]) + " ..." * any(lines[index + 1 :])
+        return text
+
+    def learn(self, lines: Iterable[str]) -> None:
+        """Mask what matches in these lines wherever it stands: `^KEY=.+` misses the `+KEY=1` of a patch."""
+        secrets = {found[0] for line in lines for regex in self._regexes for found in regex.finditer(line)}
+        self._regexes += [re.compile(re.escape(secret)) for secret in secrets]
 
     def finds_any(self, data: object) -> bool:
         """Whether any string in JSON data has a match."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from . import checks, timelimit
-from .action import Action, paths_of
+from .action import Action, added_lines, paths_of
 from .agents import ALLOW, ASK, DENY
 from .checks import Finding
 from .masking import Masker, strings_in
@@ -75,6 +75,8 @@ class Verdict:
                 failure.findings = [finding._replace(excerpt="") for finding in failure.findings]
 
     def _mask(self, masker: Masker) -> None:
+        for change in self.action.get("changes", ()) if self.command else ():
+            masker.learn(line for _, line in added_lines(change))
         self.paths = [masker.mask(path) for path in self.paths]
         self.command = self.command and masker.mask(self.command)
         has_secret = False
