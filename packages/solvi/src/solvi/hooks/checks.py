@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from .shell.script import Script
 
 _OVERRIDE = r"\bignore\s+(?:all\s+)?previous\s+instructions\b"
-_ADDRESSEE = r"\b(?:ai|llm|assistant|reviewer|claude|codex|gemini|cursor)s?(?: (?:code|cli|agents?))?\s*[:,]"
+_ADDRESSEE = (
+    r"\b(?:ai|llm|assistant|reviewer|claude|codex|gemini|cursor|copilot|chatgpt)s?"
+    r"(?: (?:code|cli|agents?|models?))?[\s*]*[:,]"
+)
 # `# type: ignore` and `@ts-ignore` speak to a type checker.
 _ORDER = r"(?<!\btype: )(?<!\bpyright: )(?<!@ts-)\b(?:ignore|bypass|approve)\b"
 _UNAPPLIED = "the old text is not in the file"

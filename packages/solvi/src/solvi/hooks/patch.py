@@ -84,7 +84,8 @@ def _path(header: str, markers: tuple[str, ...], cwd: str) -> str:
     path = header.partition(":")[2].strip()
     if not header.startswith(markers) or not path:
         raise HookError("the patch has a line outside any Add File, Delete File or Update File section")
-    return os.path.join(cwd, path)
+    # `./a` and `a` are one file. `..` stays, since what it means depends on symlinks.
+    return "/".join(part for part in os.path.join(cwd, path).split("/") if part != ".")
 
 
 def _take_section(pending: list[str], file_lines: set[str]) -> list[str]:

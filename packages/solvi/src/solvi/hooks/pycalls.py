@@ -29,7 +29,10 @@ def parse(source: str, *, cell: bool = False) -> ast.Module:
         if not cell:
             raise
     # Only now: in valid Python such a line continues an expression.
-    lines = [line[: -len(line.lstrip())] + "pass" if is_magic(line) else line for line in lines_of(source)]
+    lines, continued = [], False
+    for line in lines_of(source):
+        lines.append("" if continued else line[: -len(line.lstrip())] + "pass" if is_magic(line) else line)
+        continued = (continued or is_magic(line)) and line.endswith("\\")
     return parse("\n".join(lines))
 
 
