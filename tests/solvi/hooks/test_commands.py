@@ -334,3 +334,67 @@ def test_quoted_words_are_read_back_exactly(words, data):
     ]
     script = Script(" ".join(["x", *(data.draw(st.sampled_from(quotings))(word) for word in words)]), False)
     assert (script.unparsed, [command.words for command in script.commands]) == ([], [["x", *words]])
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [
+        ("echo ${x#$(git push -f)}", "deny"),
+        ('echo "${x%a`git push -f`}"', "deny"),
+        ("echo ${x/$(git push -f)/b}", "deny"),
+        ("echo ${x^^$(git push -f)}", "deny"),
+        ("echo ${x:$(git push -f):1}", "deny"),
+        ("[[ a =~ ^b$(git push -f) ]]", "deny"),
+        ("[[ a == b*$(git push -f) ]]", "deny"),
+        ('echo "${f#$(pwd)/}" ${f#"$(pwd)"/} "${f%$(basename "$f")}"', "allow"),
+        ("[[ $a =~ ^(b$|c$) ]]", "allow"),
+        ('echo ${x:$i:1} "${x:0:$((n-1))}" ${a[@]:$i} ${x:${#y}}', "allow"),
+        ('echo $((10#$x)) "$(( 10#$h * 60 + 10#${m} ))"', "allow"),
+    ],
+)
+def test_expansions_are_read_to_the_inside(repo, command, outcome):
+    assert repo.shell(command) == outcome
+
+
+@pytest.mark.parametrize("start", ["cd /tmp | cat;", "ls | cd /tmp;", "cd /tmp &"])
+def test_a_cd_in_a_shell_of_its_own_moves_nothing(repo, start):
+    assert repo.shell(f"{start} rm .claude/solvi-rules.toml") == "ask"
+
+
+@pytest.mark.parametrize(
+    ("reader", "body", "outcome"),
+    [
+        ("python3", "open('.claude/settings.json')", "ask"),
+        ("uv run python -", "open('.claude/settings.json')", "ask"),
+        ("python3", "f\"{open('.claude/settings.json').read()}\"", "ask"),
+        ("wc -l | python3", "open('.claude/settings.json')", "allow"),
+        ("apply_patch", "*** Begin Patch\n*** Add File: a.py\n+eval(x)\n*** End Patch", "deny"),
+    ],
+)
+def test_a_here_document_is_followed_through_cat(repo, reader, body, outcome):
+    assert repo.shell(f"cat <<'EOF' | {reader}\n{body}\nEOF") == outcome
+
+
+def test_a_plain_word_in_a_locked_folder_is_no_path(repo):
+    repo.put(".github/workflows/OWNERS")
+    assert repo.shell("cd .github/workflows && python -c \"print('ok')\"") == "allow"
+    assert repo.shell("cd .github/workflows && python -c \"open('OWNERS')\"") == "ask"
+    assert repo.shell("cd .github/workflows && python -c \"open('new.yml', 'w')\"") == "ask"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat <<E\n# @\nE",
+        "cat <<E # a comment\n#!/bin/sh @\nE",
+        "cat <<E\n$a\n  ## b @\n# c\nE",
+        'echo "# @"',
+        'echo "$a # @\n"',
+        'echo "#@"\necho "b"',
+        "echo ${a//b@/c}",
+    ],
+)
+@pytest.mark.parametrize("form", ["$({})", "`{}`"])
+def test_a_substitution_runs_where_the_grammar_sees_plain_text(repo, text, form):
+    assert repo.shell(text.replace("@", form.format("git push -f"))) == "deny"
+    assert repo.shell(text.replace("@", form.format("pwd"))) == "allow"

@@ -16,6 +16,7 @@ from ..text import with_lf
 from . import writes
 from .script import Command, Folder, Input, read_script
 from .words import Word
+from .wrappers import wrapped
 
 # Of a folder's files, this many per rule are enough to decide and to show.
 _EXAMPLES = 5
@@ -32,7 +33,7 @@ def read_command(tool: str, given: dict[str, Any], cwd: str, project: Project, r
     disk = _Disk(project, rules)
     for target, folder in script.redirects:
         disk.written += map(project.file, target.paths(_resolve(start, folder)))
-    for command in script.commands:
+    for command in _with_piped_text(script.commands):
         disk.follow(command, _resolve(start, command.folder))
     action: Action = {
         "command": text,
@@ -45,6 +46,17 @@ def read_command(tool: str, given: dict[str, Any], cwd: str, project: Project, r
     if disk.fault:
         action["fault"] = disk.fault
     return action
+
+
+def _with_piped_text(commands: list[Command]) -> Iterator[Command]:
+    """The commands, with the here-document of `cat <<EOF | python` as what `python` reads."""
+    text = None
+    for command in commands:
+        if command.stdin is not Input.PIPE:
+            text = command.stdin if command.words == ["cat"] and isinstance(command.stdin, Word) else None
+        yield Command(command.words, command.folder, text) if text else command
+        if command.stdin is Input.PIPE and not any(wrapped(command.words)):
+            text = None
 
 
 def _unique(files: list[File]) -> list[File]:
@@ -99,7 +111,10 @@ class _Disk:
     def _guarded(self, strings: Iterable[str], cwd: str) -> Iterator[File]:
         for text in strings:
             path = os.path.join(cwd, os.path.expanduser(text))
-            if len(text) <= _LONGEST_PATH and "\0" not in text and not os.path.isdir(path):
+            if len(text) > _LONGEST_PATH or "\0" in text or os.path.isdir(path):
+                continue
+            # Within a locked folder, every plain word would otherwise name a locked file.
+            if "." in text or "/" in text or os.path.lexists(path):
                 file = self._project.file(path)
                 if file["own"] or any(lock.globs.covers(file["names"]) for lock in self._locks):
                     yield file

@@ -21,6 +21,8 @@ MAX_NESTING = 32
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _SIMPLE = ("command", "declaration_command", "unset_command")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+# The grammar leaves these as plain text, though bash runs the substitution in `[[ a =~ ^$(b) ]]`.
+_PATTERNS = ("regex", "extglob_pattern")
 _WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
 # The grammar takes these for programs where bash refuses them.
 _STRAY = ("then", "else", "elif", "fi", "do", "done", "esac", "}")
@@ -103,6 +105,8 @@ class Script:
         self, node: Node, shell: _Shell, stdin: Stdin, redirects: Sequence[Node], depth: int
     ) -> list[_Visit]:
         """Note what the node itself does, and return the nodes to visit next, in order."""
+        if node.type in _PATTERNS and "$(" in source_of(node).replace("\\$", ""):
+            self._read(f'a="{source_of(node)}"', _Shell(shell.folder), stdin, depth + 1)
         children = node.named_children
         own = [child for child in children if child.type == "file_redirect"]
         others = [child for child in children if child.type not in ("file_redirect", "comment")]
@@ -121,7 +125,9 @@ class Script:
         if node.type in _SIMPLE:
             # Substitutions run before the command, so before a `cd` takes effect.
             before = _Shell(shell.folder)
-            self._simple(node, strays, shell, inner_stdin, depth)
+            self._simple(
+                node, strays, _Shell(shell.folder) if _is_idle_cd(node) else shell, inner_stdin, depth
+            )
             return [(child, before, stdin, ()) for child in (*others, *inside)]
         if node.type in _SUBSHELLS:
             shell = _Shell(shell.folder)
@@ -184,6 +190,16 @@ class Script:
             self._read(command.stdin, _Shell(command.folder), Input.OTHER, depth)
         elif command.stdin is Input.PIPE if from_stdin else str(script).startswith("<("):
             self.hidden.append(("the shell reads its script from a pipe", command))
+
+
+def _is_idle_cd(node: Node) -> bool:
+    """Whether it is a `cd` in a pipeline or in the background, which moves only a shell of its own."""
+    if not source_of(node).startswith(("cd ", "pushd ")):
+        return False
+    return any(
+        sibling and sibling.type in operators
+        for sibling, operators in ((node.prev_sibling, ("|", "|&")), (node.next_sibling, ("|", "|&", "&")))
+    )
 
 
 def _before_the_error(root: Node) -> list[Node]:

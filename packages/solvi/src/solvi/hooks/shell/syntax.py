@@ -19,6 +19,7 @@ HERE_TEXT = "<&"
 
 _SUSPECT = re.compile(
     rb"\\.|[\n`#]|\$(?:[A-Za-z_]\w*|[\d$])?|<<[<-]?|<>|[][{}](?=\s+[][{}\\])"
+    rb"|(?<=[-+*/( ])(?:10|16|2|8)#(?=\$[^\n]*\)\))"
     rb"|(?<![^\s;&|(])(?:0(?=[<>])|-(?= +\d)|for +\w+(?= +do\s)"
     rb"|(?:\[|==|=~|coproc|time(?: +-p)?)(?![^\s;&|)]))",
     re.DOTALL,
@@ -28,6 +29,7 @@ _ONE_LINE = ("command", "declaration_command", "unset_command", "file_redirect",
 # These are compiled only when needed.
 _QUOTED = rb"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _BACKTICKS = rb"`((?:\\.|[^`\\])*)`"
+_MISREAD_OPERATOR = rb"(\{(?:\w+(?:\[[^]\s]+\])?|[@*]))(?::(?![-=?+])(?=[^}\n]*\$)|[#%]+(?=[^}\n]*\$\())"
 _COMPOUND = rb"\s+(?:[({]|(?:!|\[\[|if|for|while|until|case)\s)"
 
 
@@ -80,8 +82,13 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
         # Between two words it is read rightly, and each respelling costs a parse.
         between_words = re.fullmatch(rb"\S ", source[spot.start() - 2 : spot.start()]) and not quoted
         return None if between_words else rest
+    if found[:1].isdigit() and found.endswith(b"#") and node.type != "string_content":
+        return rest  # the base in `$((10#$a))`, which the grammar takes only before digits
     if found == b"`":
         return _backticks(found + rest, quoted)
+    if found == b"$" and (name := re.match(_MISREAD_OPERATOR, rest)):
+        # The grammar misreads `${a:$i:1}` and `${a#$(b)}`. A default value runs the same substitutions.
+        return found + name[1] + b":-" + rest[name.end() :]
     if found.startswith(b"$"):
         misread = node.type in ("$", "ERROR") and (parent.type != "simple_expansion" or found == b"$")
         return _dollar(found, rest, quoted) if misread else None
@@ -159,7 +166,9 @@ def _backticks(source: bytes, quoted: bool) -> bytes | None:
 def _here_document(source: bytes, strip_tabs: bool) -> bytes | None:
     """Move the body of the here-document whose `<<` stands before `source` to where its delimiter was."""
     opening = re.match(
-        rb"[ \t]*((?:%b|[^\s;&|<>()'\"])+)((?:%b|\s#[^\n]*|[^\n])*)\n" % (_QUOTED, _QUOTED), source, re.DOTALL
+        rb"[ \t]*((?:%b|[^\s;&|<>()'\"])+)((?:%b|[ \t]#[^\n]*|[^\n])*)\n" % (_QUOTED, _QUOTED),
+        source,
+        re.DOTALL,
     )
     if opening is None:
         return None
@@ -194,7 +203,10 @@ def _double_quoted(body: bytes) -> bytes:
     pieces, position, depth = [], 0, 0
     while token := (in_substitution if depth else in_text).search(body, position):
         escaped = None if depth else {b'"': b'\\"', b'\\"': b'\\\\\\"'}.get(token[0])
-        pieces += [body[position : token.start()], escaped or token[0]]
+        if token[0].startswith(b"`"):
+            # All in this one pass: a Markdown file has many, and each later respelling costs a parse.
+            escaped = _backticks(token[0], quoted=False)
+        pieces += [body[position : token.start()], token[0] if escaped is None else escaped]
         depth += (token[0] in (b"$(", b"(")) - (token[0] == b")")
         position = token.end()
     return b'"' + b"".join(pieces) + body[position:] + b'"'

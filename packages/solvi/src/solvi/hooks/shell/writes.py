@@ -97,5 +97,11 @@ def inline_strings(command: Command) -> list[str]:
     reads_stdin = given.operands[:1] in ([], ["-"]) and not given.has("-m")
     if code is None and reads_stdin and isinstance(command.stdin, Word):
         code = command.stdin
-    strings = re.findall(r"""(['"`])((?:\\.|(?!\1)[^\\\n])*)\1""", code or "")
-    return list(dict.fromkeys(text for _, text in strings if text))
+    return list(dict.fromkeys(_quoted_in(code or "")))
+
+
+def _quoted_in(code: str) -> Iterator[str]:
+    for _, text in re.findall(r"""(['"`])((?:\\.|(?!\1)[^\\\n])*)\1""", code):
+        if text:
+            # An f-string or a template holds code, and so strings of its own.
+            yield from (text, *(_quoted_in(text) if "{" in text else ()))
