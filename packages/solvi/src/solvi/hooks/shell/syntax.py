@@ -30,6 +30,7 @@ _ONE_LINE = ("command", "declaration_command", "unset_command", "file_redirect",
 _QUOTED = rb"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _BACKTICKS = rb"`((?:\\.|[^`\\])*)`"
 _MISREAD_OPERATOR = rb"(\{(?:\w+(?:\[[^]\s]+\])?|[@*]))(?::(?![-=?+])(?=[^}\n]*\$)|[#%]+(?=[^}\n]*\$\())"
+_OPERATOR_IN_DEFAULT = rb"""(\{\w+:?[-=?+](?:\\.|[^}$`'"\\\n;&|])*)[;&|]"""  # as in `${url:-a?b&c}`
 _COMPOUND = rb"\s+(?:[({]|(?:!|\[\[|if|for|while|until|case)\s)"
 
 
@@ -89,6 +90,8 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
     if found == b"$" and (name := re.match(_MISREAD_OPERATOR, rest)):
         # The grammar misreads `${a:$i:1}` and `${a#$(b)}`. A default value runs the same substitutions.
         return found + name[1] + b":-" + rest[name.end() :]
+    if found == b"$" and (default := re.match(_OPERATOR_IN_DEFAULT, rest)):
+        return found + default[1] + b"\\" + rest[default.end(1) :]
     if found.startswith(b"$"):
         misread = node.type in ("$", "ERROR") and (parent.type != "simple_expansion" or found == b"$")
         return _dollar(found, rest, quoted) if misread else None
