@@ -398,3 +398,8 @@ def test_a_plain_word_in_a_locked_folder_is_no_path(repo):
 def test_a_substitution_runs_where_the_grammar_sees_plain_text(repo, text, form):
     assert repo.shell(text.replace("@", form.format("git push -f"))) == "deny"
     assert repo.shell(text.replace("@", form.format("pwd"))) == "allow"
+
+
+def test_operators_in_a_default_value_are_text(repo):
+    assert repo.shell('echo ${url:-a?b=1&c=2} "${x:-a|b;c}"') == "allow"
+    assert repo.shell("echo ${x:-a;$(git push -f)}") == "deny"
