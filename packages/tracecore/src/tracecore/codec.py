@@ -123,7 +123,7 @@ def find_opaque(value: Any) -> Opaque | None:
 
 
 def _encode(value: Any, room: int) -> Any:
-    cls = type(value)
+    cls: type = type(value)
     if cls is str:
         return value if _survives_json(value) else {"$str": value.encode("utf-8", "surrogatepass").hex()}
     if cls is int:
