@@ -177,8 +177,8 @@ def deep():
     kb, top = BeliefBase(), f"n{DEPTH}"
 
     def in_trial():
-        with kb.what_if():
-            kb.retract_source("tool:feed")
+        with kb.what_if() as trial:
+            trial.retract_source("tool:feed")
 
     jobs = {
         "derive": lambda: chain(DEPTH, kb),

@@ -191,11 +191,13 @@ def test_the_async_forms_work_within_a_trial():
     report = agent.run("t")
 
     async def main():
-        with agent.kb.what_if():
-            agent.kb.assert_("a", 2, supersede=True)
+        nonlocal agent
+        with agent.kb.what_if() as trial:
+            agent = Agent(agent.model, trial, [look], self_consistency=2)
+            trial.assert_("a", 2, supersede=True)
             await agent.arepair()
             await agent.arun("u", max_steps=2)
-            return report.answer, agent.kb.value("look"), agent.kb.value("guess")
+            return trial.value(report.key), trial.value("look"), trial.value("guess")
 
     assert (run(main()), report.answer) == (("tried", 2, 1), "done")
 

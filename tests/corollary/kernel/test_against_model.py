@@ -214,13 +214,20 @@ class InMemory(RuleBasedStateMachine):
     def enter_block(self, kind):
         saved = deepcopy(self.model), self.kb.to_dict(), self.kb.ledger.version
         block = getattr(self.kb, kind)()
-        block.__enter__()
-        self.blocks.append((kind, block, saved))
+        self.blocks.append((kind, block, self.kb, saved))
+        self.kb = block.__enter__()
+
+    @precondition(lambda self: self.blocks and self.blocks[-1][0] == "what_if")
+    @rule()
+    def read_the_base_of_a_trial(self):
+        _, _, base, (_, snapshot, _) = self.blocks[-1]
+        tried = self.kb.to_dict()
+        assert (base.to_dict(), self.kb.to_dict()) == (snapshot, tried)
 
     @precondition(lambda self: self.blocks)
     @rule(fail=st.booleans())
     def leave_block(self, fail):
-        kind, block, (model, snapshot, version) = self.blocks.pop()
+        kind, block, self.kb, (model, snapshot, version) = self.blocks.pop()
         assert not block.__exit__(*((Boom, Boom(), None) if fail else (None, None, None)))
         if fail or kind == "what_if":
             assert (self.kb.to_dict(), self.kb.ledger.version) == (snapshot, version)
@@ -280,7 +287,8 @@ class InMemory(RuleBasedStateMachine):
 
     def teardown(self):
         while self.blocks:
-            self.blocks.pop()[1].__exit__(None, None, None)
+            _, block, self.kb, _ = self.blocks.pop()
+            block.__exit__(None, None, None)
 
 
 class Durable(InMemory):

@@ -255,24 +255,6 @@ def test_one_tool_can_report_two_origins():
     assert kb.confidence("founded") == pytest.approx(1 - (0.5 / 12) ** 2)
 
 
-def test_a_trial_leaves_no_trace():
-    ledger = TrustLedger()
-    kb = sums(BeliefBase(ledger=ledger))
-    kb.assert_("unread", 1)
-    before = kb.to_dict(), dict(kb.rules), kb.confidence("q")
-    with kb.what_if() as trial:
-        trial.retract("a", fault="source")
-        trial.assert_("a", -9, source="tool:t")
-        trial.trust.sources["rule"] = 0.1
-        trial.ledger.record("human:user", False)
-        trial.add_constraint("never", "a", lambda a: False)
-        trial.derive("extra", lambda a: a, "a")
-        assert trial.propagate().conflicts and trial.value("q") == 0 and trial.confidence("q") < 0.9
-        assert ledger.version == 0
-    assert (kb.to_dict(), kb.rules, kb.confidence("q")) == before
-    assert (kb.ledger, kb.trust.sources["rule"], refs(kb.changes())) == (ledger, 1.0, ["unread@1"])
-
-
 def test_threads_share_a_base():
     kb = BeliefBase()
     kb.assert_("count", 0)

@@ -66,14 +66,22 @@ def new_lambda(kb, clock, i):
 
 def trial(kb, clock, i):
     kb.assert_(f"n{i}", i)
-    with kb.what_if():
-        kb.assert_("a", 7, supersede=True)
-        kb.propagate()
+    with kb.what_if() as twin:
+        twin.assert_("a", 7, supersede=True)
+        twin.propagate()
     kb.changes()
 
 
+def confidence_in_trial(kb, clock, i):
+    kb.derive(f"n{i}", abs, f"n{i - 1}" if i else "b")
+    kb.confidence(f"n{i}")
+    with kb.what_if() as twin:
+        twin.confidence(f"n{i}")
+
+
 @pytest.mark.parametrize(
-    "step", [correct, retract_then_assert, grow_chain, short_lived, renew, new_lambda, trial]
+    "step",
+    [correct, retract_then_assert, grow_chain, short_lived, renew, new_lambda, trial, confidence_in_trial],
 )
 def test_a_late_step_costs_what_an_early_one_did(step):
     clock = Clock()

@@ -78,8 +78,8 @@ def test_only_calls_that_return_reach_the_log(location):
         with pytest.raises(KeyError), kb.batch():
             kb.assert_("b", 1)
             raise KeyError
-        with kb.what_if():
-            kb.retract("a", fault="source")
+        with kb.what_if() as trial:
+            trial.retract("a", fault="source")
         kb.refresh()
         assert (kb.log.head(), kb.keys()) == (head, ["a"])
         with kb.batch():

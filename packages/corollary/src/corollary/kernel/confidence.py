@@ -43,18 +43,21 @@ class Confidences:
         self._deadlines: list[tuple[timedelta, int, Node]] = []  # a heap of when others stop holding
         self._has_deadline: set[int] = set()  # the links in that heap
 
-    def update(self, now: datetime, trust: TrustPolicy, ledger: TrustLedger) -> None:
+    def follow(self, ledger: TrustLedger, parted: int) -> None:
+        """Go over to a ledger that was the same as the present one at the tick `parted`."""
+        self._forget_readers(self._ledger._changed_since(min(self._tick, parted))[1])
+        self._ledger, self._tick = ledger, parted
+
+    def update(self, now: datetime, trust: TrustPolicy) -> None:
         """Forget what the clock, the policy and the ledger have outdated."""
+        ledger = self._ledger
         policy = type(trust), trust.corroboration, ledger.prior_weight, ledger.memory_half_life
         if self._settings != (policy, trust.sources, trust.overrides):
             if self._settings:
                 for node in self._graph.nodes.values():
                     node.worth = None
             self._settings = policy, dict(trust.sources), dict(trust.overrides)
-        if ledger is not self._ledger:
-            self._tick = ledger._tick
-            self._forget_readers(list(self._readers))
-        elif ledger._tick != self._tick:
+        if ledger._tick != self._tick:
             self._tick, sources = ledger._changed_since(self._tick)
             self._forget_readers(sources)
         if self._timed and instant(now) != instant(self._now):
@@ -65,7 +68,7 @@ class Confidences:
             _, seq, node = heappop(self._deadlines)
             self._has_deadline.remove(seq)
             forget(node)
-        self._now, self._trust, self._ledger = now, trust, ledger
+        self._now, self._trust = now, trust
 
     def of(self, node: Node) -> float:
         """A node's effective confidence."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from threading import RLock
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
@@ -24,7 +25,7 @@ from .conflicts import conflicted_keys, open_conflicts
 from .graph import by_seq
 from .reader import Reader
 from .state import State
-from .transaction import Transaction
+from .transaction import Lock, Transaction
 
 T = TypeVar("T")
 
@@ -33,11 +34,14 @@ class Queries:
     """The questions that a base answers. A bare key means its newest `IN` revision, else its latest."""
 
     def __init__(self, state: State) -> None:
-        self._state = state
-        self._graph = state.graph
-        self._change = Transaction(state)
-        self._lock = self._change.lock
-        self._reader = Reader(self._change)
+        self._bind(state, RLock())
+
+    def _bind(self, state: State, lock: Lock) -> None:
+        self._state, self._graph, self._lock = state, state.graph, lock
+        self._change, self._reader = Transaction(state, lock), Reader(state, lock)
+
+    def _guard(self, lock: Lock) -> None:
+        self._lock = self._change.lock = self._reader.lock = lock
 
     def _reading(self) -> Reader:
         return self._reader
@@ -63,7 +67,8 @@ class Queries:
     @property
     def rules(self) -> Mapping[str, Rule]:
         """The registered rules, by name."""
-        return MappingProxyType(self._state.rules.by_name)
+        with self._lock:
+            return MappingProxyType(self._state.rules.by_name)
 
     @property
     def documents(self) -> Mapping[str, str]:

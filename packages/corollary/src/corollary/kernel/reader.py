@@ -8,7 +8,8 @@ from ..belief import Belief, Status
 from ..justification import Justification
 from ..support import ProofStep, new_step
 from .graph import Key, by_seq
-from .transaction import Transaction
+from .state import State
+from .transaction import Lock
 
 IN, OUT = Status.IN, Status.OUT
 
@@ -16,22 +17,22 @@ IN, OUT = Status.IN, Status.OUT
 class Reader:
     """`with reader:` holds the base's lock and reads its clock once."""
 
-    def __init__(self, transaction: Transaction) -> None:
-        self._lock, self._state = transaction.lock, transaction.state
+    def __init__(self, state: State, lock: Lock) -> None:
+        self.lock, self._state = lock, state
         self._graph, self._confidence = self._state.graph, self._state.confidences.of
 
     def __enter__(self) -> Reader:
-        self._lock.acquire()
+        self.lock.acquire()
         try:
             self.now = self._state.clock()
             self._state.weigh(self.now)
         except BaseException:
-            self._lock.release()
+            self.lock.release()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.release()
+        self.lock.release()
 
     def step(self, key_or_ref: str, /) -> ProofStep:
         """A revision with its support or, if it is `OUT`, its latest justification."""

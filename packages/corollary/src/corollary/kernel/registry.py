@@ -57,6 +57,11 @@ class Registry:
         self._set(new.name, new)
         return new
 
+    def take_all(self, other: Registry) -> None:
+        """Start out with the rules of another registry."""
+        self.by_name, self.steps = dict(other.by_name), dict(other.steps)
+        self._lambdas, self._numbered = dict(other._lambdas), other._numbered
+
     def missing(self) -> list[str]:
         """The names of the rules that justifications use and that are not registered."""
         used = (link.record.rule for node in self._graph.nodes.values() for link in node.links)

@@ -89,7 +89,12 @@ def fill(
     if version == 1:
         records = [_unfold_trust(record, state.trust) for record in records]
     _add_links(graph, records)
-    for nodes in _strata(graph):
+    label(state, expired)
+
+
+def label(state: State, expired: Callable[[Justification], bool]) -> None:
+    """Label a graph whose links are all still off."""
+    for nodes in _strata(state.graph):
         for node in nodes:
             for link in node.links:
                 if not expired(link.record):

@@ -86,8 +86,13 @@ class State:
 
     def weigh(self, now: datetime) -> Confidences:
         """The confidences, brought up to `now`."""
-        self.confidences.update(now, self.trust, self.ledger)
+        self.confidences.update(now, self.trust)
         return self.confidences
+
+    def swap_ledger(self, ledger: TrustLedger, parted: int) -> None:
+        """Go over to a ledger that was the same as the present one at the tick `parted`."""
+        self.confidences.follow(ledger, parted)
+        self.ledger = ledger
 
     def switch_on(self, link: Link) -> None:
         """Let a link of the graph count, until it expires."""
@@ -215,10 +220,14 @@ class State:
         _put(self.documents, event.name, event.text)
 
     def _record(self, event: events.Record) -> None:
-        self.trail.append((self.ledger._add(event.source, event.outcome),))
+        self.trail.append((self._unlearn, self.ledger, self.ledger._add(event.source, event.outcome)))
 
     def _reset(self, event: events.Reset) -> None:
-        self.trail.append((self.ledger._forget(event.source),))
+        self.trail.append((self._unlearn, self.ledger, self.ledger._forget(event.source)))
+
+    def _unlearn(self, ledger: TrustLedger, undo: Callable[[], None]) -> None:
+        if ledger is self.ledger:  # else it was a trial's, and the trial may still be using it
+            undo()
 
     def _link(self, ref: str, link_id: str) -> Link:
         link = self.graph.link(ref, link_id)

@@ -6,10 +6,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import datetime
-from threading import RLock
-from typing import Protocol
+from typing import Any, Protocol
 
 from .state import State
+
+
+class Lock(Protocol):
+    """A re-entrant lock."""
+
+    def acquire(self, blocking: bool = ...) -> bool:
+        """Take it, and say whether that worked."""
+
+    def release(self) -> None:
+        """Let go of it."""
+
+    def __enter__(self) -> bool: ...
+    def __exit__(self, failure: Any, error: Any, traceback: Any, /) -> None: ...
 
 
 class Store(Protocol):
@@ -28,9 +40,8 @@ class Store(Protocol):
 class Transaction:
     """`with transaction as now:` undoes its block if that raises. Blocks nest; the outermost commits."""
 
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.lock = RLock()
+    def __init__(self, state: State, lock: Lock) -> None:
+        self.state, self.lock = state, lock
         self.store: Store | None = None
         self._marks: list[tuple[int, int]] = []
 
@@ -38,6 +49,15 @@ class Transaction:
     def open(self) -> bool:
         """Whether a block is running. Only the holder of the lock may ask."""
         return bool(self._marks)
+
+    @property
+    def depth(self) -> int:
+        """How many blocks are running, one inside the other."""
+        return len(self._marks)
+
+    def hold(self) -> None:
+        """Open a block, so that nothing is committed and the trail is kept."""
+        self._marks.append((len(self.state.trail), len(self.state.history)))
 
     def __enter__(self) -> datetime:
         state = self.state
@@ -99,7 +119,7 @@ class Transaction:
                     self.store.begin()
                 state.now = state.clock()
             finally:
-                self._marks.append((len(state.trail), len(state.history)))
+                self.hold()
 
     @contextmanager
     def local(self) -> Iterator[None]:
@@ -111,16 +131,19 @@ class Transaction:
             self._leave()
 
     @contextmanager
-    def trial(self) -> Iterator[None]:
+    def undone(self) -> Iterator[None]:
         """A block that is always undone, and that neither the store nor a shared ledger hears of."""
         with self.local():
             state = self.state
-            real = state.trust, state.ledger, state.listener, state.read_only
-            state.trust, state.ledger = deepcopy(state.trust), state.ledger._copy()
-            state.listener, state.read_only = None, ""
-            self._marks.append((len(state.trail), len(state.history)))
+            real, ledger = (state.trust, state.listener, state.read_only, state.flips), state.ledger
+            policy, twin = deepcopy(state.trust), ledger._copy()
+            parted = twin._tick
+            state.swap_ledger(twin, parted)
+            state.trust, state.listener, state.read_only = policy, None, ""
+            self.hold()
             try:
                 yield
             finally:
+                state.swap_ledger(ledger, parted)
                 state.undo(*self._marks.pop())
-                state.trust, state.ledger, state.listener, state.read_only = real
+                state.trust, state.listener, state.read_only, state.flips = real
