@@ -8,7 +8,9 @@ from itertools import islice
 from typing import Any
 
 
-class _Short(reprlib.Repr):
+class OrderedRepr(reprlib.Repr):
+    """A bounded `repr` that keeps the order of dicts."""
+
     def repr_dict(self, x: dict[Any, Any], level: int) -> str:
         """In the dict's own order, which reprlib would sort."""
         shown = islice(x.items(), self.maxdict if level > 0 else 0)
@@ -16,7 +18,7 @@ class _Short(reprlib.Repr):
         return f"{{{', '.join(items + ['...'] * (len(x) > len(items)))}}}"
 
 
-_short = _Short()
+_short = OrderedRepr()
 _short.maxlevel = 4
 _short.maxlist = _short.maxtuple = _short.maxset = _short.maxfrozenset = _short.maxdict = 12
 _short.maxstring = _short.maxother = _short.maxlong = 160

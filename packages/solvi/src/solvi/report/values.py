@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import reprlib
 from datetime import datetime, timedelta, timezone
-from itertools import islice
 from typing import Any
 
 from tracecore import Opaque, decode
+
+from ..wording import OrderedRepr
 
 ABSTAINED = "(abstained)"
 MAX_SHOWN = 4000
 
 
-class _Readable(reprlib.Repr):
+class _Readable(OrderedRepr):
     def __init__(self) -> None:
         super().__init__()
         self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = self.maxdict = 50
@@ -21,12 +21,6 @@ class _Readable(reprlib.Repr):
 
     def repr_int(self, x: int, level: int) -> str:
         return super().repr_int(x, level) if x.bit_length() < MAX_SHOWN else "<a very large number>"
-
-    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
-        """In the dict's own order, which reprlib would sort away."""
-        shown = list(islice(x.items(), self.maxdict if level > 0 else 0))
-        pairs = [f"{self.repr1(key, level - 1)}: {self.repr1(value, level - 1)}" for key, value in shown]
-        return f"{{{', '.join(pairs + ['...'] * (len(shown) < len(x)))}}}"
 
     def repr_Opaque(self, x: Opaque, level: int) -> str:
         if x.tag not in ("$enum", "$object"):
