@@ -13,27 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, model_validator
 
-from solvi import MISSING, Answer, Catalog, Decision, FactTypeError, Fail, Question, Quote, System
+from solvi import MISSING, Answer, Catalog, Decision, FactTypeError, Question, Quote, System
 from solvi.strategist import PlanError
-from tests.solvi.worlds import function, gate, systems
-
-
-def booking(**options):
-    cat = Catalog()
-
-    @cat.fn
-    def end(start, length):
-        return start + length
-
-    @cat.check(hard=True, then={"book": "no"})
-    def in_hours(end):
-        return end <= 17 or Fail(f"ends at {end}", "too late")
-
-    @cat.rule("book")
-    def book(length):
-        return length <= 3
-
-    return System(cat, [Question("book", "Book it?", Answer.yes_no(), requires=["in_hours"])], **options)
+from tests.solvi.worlds import booking, function, gate, systems
 
 
 def one_step(fn, state, kind="fn", **options):

@@ -10,25 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
-from solvi import Answer, Catalog, Decision, Fail, Question, Response, System
-
-
-def booking(**options):
-    cat = Catalog()
-
-    @cat.fn
-    def end(start, length):
-        return start + length
-
-    @cat.check(hard=True, then={"book": "no"})
-    def in_hours(end):
-        return end <= 17 or Fail(f"ends at {end}")
-
-    @cat.rule("book")
-    def book(length):
-        return length <= 3
-
-    return System(cat, [Question("book", "Book it?", Answer.yes_no())], **options)
+from solvi import Answer, Catalog, Decision, Question, Response, System
+from tests.solvi.worlds import booking
 
 
 def ruled(rule, answer=None, cat=None, **options):

@@ -1,4 +1,4 @@
-"""Random catalogs and trees, and a search done the slow, obvious way: one `System.ask` a node."""
+"""A small System, random catalogs and trees, and a search done the slow way: one `System.ask` a node."""
 
 import zlib
 from collections import Counter
@@ -9,6 +9,24 @@ from hypothesis import strategies as st
 from solvi import Answer, Catalog, Decision, Fail, Question, System
 from solvi.acceptance import causes, failed_checks
 from solvi.search import Tree
+
+
+def booking(**options):
+    cat = Catalog()
+
+    @cat.fn
+    def end(start, length):
+        return start + length
+
+    @cat.check(hard=True, then={"book": "no"})
+    def in_hours(end):
+        return end <= 17 or Fail(f"ends at {end}", "too late")
+
+    @cat.rule("book")
+    def book(length):
+        return length <= 3
+
+    return System(cat, [Question("book", "Book it?", Answer.yes_no(), requires=["in_hours"])], **options)
 
 
 def roll(*values):
