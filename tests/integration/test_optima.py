@@ -70,6 +70,12 @@ def test_a_bad_instance_is_named(program, tmp_path, capsys):
     assert f"line 2 of {path}: there are 2 values but 1 weights" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("name", "optimum"), [("knapsack", 235), ("tour", 68)])
+def test_the_problems_that_come_with_the_examples(program, name, optimum):
+    (found,) = program(name, EXAMPLES / "problems" / f"{name}.jsonl")
+    assert (found["value"], found["exact"], found["replayed"]) == (optimum, True, True)
+
+
 @pytest.mark.parametrize(("name", "file"), [("knapsack", "knapsack.jsonl"), ("tour", "tsp.jsonl")])
 def test_the_public_optima(program, shared_data, name, file):
     path = shared_data / "optima" / file
