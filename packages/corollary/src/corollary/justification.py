@@ -40,8 +40,8 @@ _KINDS = {kind.value: kind for kind in JustificationKind}
 class Justification:
     """Supports the ref `conclusion` while all `antecedents` (refs) are `IN` and no `unless` key is.
 
-    `inputs` are the keys to derive it from again. `confidence` is the prior in the source for a
-    premise, and the certainty of the step otherwise.
+    `inputs` are the keys to derive it from again. For a premise, `confidence` is how far its source was
+    trusted to begin with; for a conclusion, how sure the step is.
     """
 
     id: str

@@ -46,7 +46,7 @@ def read_accept(accept: Any, answer: AnswerType) -> Accept:
 def accepted(res: Response, question: str, accept: Any = CHECKS) -> bool:
     """Does the response accept? By default: when every hard check that governs the question passed.
 
-    `accept` may also be an answer, a list of answers, or a function of the response.
+    `accept` may instead name the answer or answers that will do, or be a function that judges `res`.
     """
     result = res[question]
     if callable(accept):

@@ -197,10 +197,11 @@ def refine(
 ) -> Refinement:
     """Ask with `propose(state, earlier_rounds)` as the fact `into`, until accepted or out of `rounds`.
 
-    `accept` is "checks" (every governing hard check passed), an answer, a list of answers, or a function
-    of the response. A refused round's feedback is `feedback(round)`, by default its reasons. The list of all
-    feedback so far is given as the fact `feedback_into`; without `propose`, that defaults to "feedback", for
-    a part that makes the proposal. `history` holds the rounds of an earlier call to go on from.
+    `accept` is "checks" (every governing hard check passed), the answer or answers that will do, or a
+    function that judges the response. A refused round's feedback is `feedback(round)`, by default its
+    reasons. The list of all feedback so far is given as the fact `feedback_into`; without `propose`, that
+    defaults to "feedback", for a part that makes the proposal. `history` holds the rounds of an earlier call
+    to go on from.
     """
     if question not in system.questions:
         raise ValueError(f"unknown question {question!r}; {choices(question, system.questions)}")

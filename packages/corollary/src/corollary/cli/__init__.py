@@ -1,1 +1,3 @@
 """The `corollary` command. Not a public API."""
+
+__all__: list[str] = []

@@ -150,7 +150,7 @@ class Key:
         return sorted(self.live, key=lambda node: node.belief.revision)
 
     def current(self) -> Node:
-        """What the bare key means: its newest `IN` revision, else its latest one."""
+        """The revision that the key alone names: the last that is `IN`, or failing that the last."""
         if len(self.live) == 1:
             return self.live[0]
         return (self.believed() or self.revisions)[-1]

@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 
 class Queries:
-    """The questions that a base answers. A bare key means its newest `IN` revision, else its latest."""
+    """The questions that a base answers. A key names its last `IN` revision, or failing that its last."""
 
     def __init__(self, state: State) -> None:
         self._bind(state, RLock())
@@ -173,7 +173,7 @@ class Queries:
             ]
 
     def stale(self) -> list[Belief]:
-        """The latest revisions that are `OUT` only because their evidence expired."""
+        """Each key's last revision, where nothing but expiry keeps it `OUT`."""
         with self._lock:
             latest = (key.revisions[-1] for key in self._graph.keys.values())
             return [
@@ -191,7 +191,7 @@ class Queries:
             return min(filter(None, ends), key=instant, default=None)
 
     def support(self, key_or_ref: str) -> Justification | None:
-        """The newest valid justification that does not rest on the belief itself; `None` if it is `OUT`."""
+        """Of its valid, non-circular justifications, the one added last; `None` if it is `OUT`."""
         with self._lock:
             node = self._graph.find(key_or_ref)
             return self._state.supports.of(node).record if node.live else None

@@ -76,7 +76,7 @@ class Projector:
         self.relevant = relevant
 
     def select(self, kb: BeliefBase, scope: Iterable[str] | None = None) -> list[Belief]:
-        """The beliefs that may be shown, in base order; over `max_beliefs`, the most confident first."""
+        """The beliefs that may be shown, as the base lists them, or by confidence if some must go."""
         rated = self._eligible(kb, None if scope is None else as_keys(scope))
         if len(rated) > self.max_beliefs:
             rated = heapq.nlargest(self.max_beliefs, rated, key=lambda entry: entry[1])

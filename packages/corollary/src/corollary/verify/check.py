@@ -32,7 +32,7 @@ class Check(Protocol):
         """The name that its results carry."""
 
     def run(self, proof: Any, ctx: VerificationContext, /) -> Iterable[CheckResult]:
-        """One failed result for each finding in a `Proof`, or one passing result if there is none."""
+        """What is wrong with a `Proof`, as failed results. A clean one gets a single pass."""
 
 
 class BuiltInCheck(ABC):
@@ -42,7 +42,7 @@ class BuiltInCheck(ABC):
     _all_clear: ClassVar[str]
 
     def run(self, proof: SupportGraph, ctx: VerificationContext) -> list[CheckResult]:
-        """One failed result for each finding, or one passing result if there is none."""
+        """The findings, or a single pass for a clean proof."""
         return list(self._findings(proof, ctx)) or [CheckResult(self.name, True, self._all_clear)]
 
     @abstractmethod

@@ -51,12 +51,12 @@ def search(
     """Find the best candidate of `space` that `system` accepts for `question`, given `state`.
 
     Args:
-        space: An iterable of candidates, a dict `{fact: values}`, a `Tree`, or a function that
-            gets the facts computed from `state` and returns one of these.
+        space: Where candidates come from: any iterable, `{fact: values}` for every combination, or a
+            `Tree`. A function is called with the facts computed from `state`, to give one of these.
         into: The fact that a candidate is given as. A dict of domains names its own.
-        objective: A function of the candidate, or the name of a fact. Without one, the first accepted wins.
+        objective: A fact's name, or a function that scores a candidate. With none, the first accepted wins.
         maximize: Whether the largest objective wins, or the smallest.
-        prune: Checks that, once false on a Tree's node, are false on every node below it.
+        prune: Checks whose failure on a Tree's node rules out its whole subtree.
         keep: How many of the best candidates to keep.
         budget: The most asks that this call makes.
         accept: "checks" (every governing hard check passes), one or more answers, or a function of

@@ -40,7 +40,7 @@ class SearchRun:
     accepted: int = 0
     rejected: dict[str, int] = field(default_factory=dict)
     pruned: dict[str, int] = field(default_factory=dict)
-    exhausted: bool = False  # the budget ran out with another ask due
+    exhausted: bool = False  # stopped by the budget, with candidates left
     budget: int = 0
     objective: str | None = None
     maximize: bool = True

@@ -183,7 +183,7 @@ class TraceStorage:
         progress: Progress | None = None,
         **filters: Any,
     ) -> Any:
-        """Counts by answer, status and safeguard, with example ids: as "md" or "html" text, or as "data"."""
+        """How often each answer, status and safeguard came up, and where: as "md", "html" or "data"."""
         from ..report import render
         from .summary import Summary
 
