@@ -150,6 +150,11 @@ def computed_digest(name: str, value: Any, warn: bool = False) -> str:
         return digest_encoded(write_value(value))
 
 
+def same_value(a: Any, b: Any) -> bool:
+    """Compared by digest, so that a loaded value whose class is unknown still equals the original."""
+    return computed_digest("", a) == computed_digest("", b)
+
+
 def given_digests(given: dict[str, Any]) -> dict[str, str]:
     """The digest of each given fact. One that cannot be stored is an error: nothing could replay."""
     digests = {}

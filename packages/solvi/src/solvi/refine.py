@@ -14,7 +14,7 @@ from tracecore.waiting import wait_for
 from .acceptance import CHECKS, Failed, accepted, causes, failed_checks, read_accept
 from .intake import admit, as_dict
 from .outputs import MISSING, Fail
-from .records import Result, computed_digest, write_value
+from .records import Result, same_value, write_value
 from .response import Response
 from .strategist import classes_of
 from .system import System
@@ -156,7 +156,7 @@ class Refinement:
         admitted = admit(due, system.input_model)[0]
         for name in {**due, **given}:
             if not any(
-                _same(given.get(name, MISSING), known.get(name, MISSING)) for known in (due, admitted)
+                same_value(given.get(name, MISSING), known.get(name, MISSING)) for known in (due, admitted)
             ):
                 what = {self.into: "proposal", self.feedback_into: "feedback"}.get(name, "state")
                 yield what, f"the response was given another {name}: {show(given.get(name, MISSING))}"
@@ -278,10 +278,5 @@ def _differences(record: Round | Refinement, **due: Any) -> list[tuple[str, str]
     return [
         (name, f"recorded {show(getattr(record, name))}, now {show(value)}")
         for name, value in due.items()
-        if not _same(getattr(record, name), value)
+        if not same_value(getattr(record, name), value)
     ]
-
-
-def _same(a: Any, b: Any) -> bool:
-    """Compared by digest, so that a loaded value whose class is unknown still equals the original."""
-    return computed_digest("", a) == computed_digest("", b)

@@ -116,7 +116,7 @@ class Response:
         """The response as a dict: values as they are, or in mode "json" as tagged JSON data."""
         if mode not in ("python", "json"):
             raise ValueError(f'mode must be "python" or "json", not {mode!r}')
-        write = write_value if mode == "json" else _same
+        write = write_value if mode == "json" else _as_is
         data = self._dump(write)
         trace = data["trace"]
         if mode == "python":
@@ -157,7 +157,7 @@ class Response:
         """
         classes = [*classes_of(catalog), *types]
         try:
-            read = _same if data["trace"].get("tagged") is False else lambda value: decode(value, classes)
+            read = _as_is if data["trace"].get("tagged") is False else lambda value: decode(value, classes)
             results = {name: Result.load(result, read) for name, result in data["results"].items()}
             trace = Trace.load(data["trace"], read, results)
             return cls(trace, Flow.load(data["flow"]), data["ms"], strategist_of(catalog))
@@ -187,5 +187,5 @@ class Response:
         }
 
 
-def _same(value: Any) -> Any:
+def _as_is(value: Any) -> Any:
     return value

@@ -23,6 +23,7 @@ _short.maxlevel = 4
 _short.maxlist = _short.maxtuple = _short.maxset = _short.maxfrozenset = _short.maxdict = 12
 _short.maxstring = _short.maxother = _short.maxlong = 160
 MAX_SHOWN = 400
+ABSTAINED = "(abstained)"
 
 
 def show(value: Any) -> str:
@@ -34,6 +35,13 @@ def show(value: Any) -> str:
     except ValueError:  # Python refuses to print an integer of thousands of digits
         return "<a very large number>"
     return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}..."
+
+
+def answer_text(answer: Any) -> str:
+    """An answer, several answers, or the lack of one."""
+    if isinstance(answer, list | tuple):
+        return ", ".join(map(str, answer)) or "(none)"
+    return ABSTAINED if answer is None else str(answer)
 
 
 def error_text(error: BaseException) -> str:

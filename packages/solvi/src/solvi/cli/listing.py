@@ -10,8 +10,9 @@ import typer
 
 from tracecore.printable import printable
 
-from ..report.values import answer_text, time_text
+from ..report.values import time_text
 from ..storage import Stored
+from ..wording import answer_text
 from .inputs import (
     ModelFilter,
     QuestionFilter,

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from ..records import write_value
-from ..wording import show
+from ..wording import answer_text, show
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Counterfactual:
         return sum(change.cost for change in self.changes)
 
     def __str__(self) -> str:
-        return f"{_answer_text(self.answer)} if {' and '.join(map(str, self.changes))}"
+        return f"{answer_text(self.answer)} if {' and '.join(map(str, self.changes))}"
 
     def to_dict(self) -> dict[str, Any]:
         """The counterfactual as JSON data, with its sentence under `text`."""
@@ -83,7 +83,7 @@ class Counterfactuals:
         lines += [f"held at its recorded output: {name}" for name in self.held]
         lines += [f"no recorded output, so no answer that needs it: {name}" for name in self.unavailable]
         lines += [f"stopped by max_evals after {self.evals} evaluations"] * self.exhausted
-        return "\n  ".join([f"{self.question} = {_answer_text(self.answer)}", *lines])
+        return "\n  ".join([f"{self.question} = {answer_text(self.answer)}", *lines])
 
     def to_dict(self) -> dict[str, Any]:
         """The findings as JSON data."""
@@ -97,12 +97,6 @@ def spell(value: Any) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     return str(value) if isinstance(value, date | Decimal) else show(value)
-
-
-def _answer_text(answer: Any) -> str:
-    if isinstance(answer, tuple):
-        return ", ".join(map(str, answer)) or "(none)"
-    return "(abstained)" if answer is None else str(answer)
 
 
 def _as_data(finding: Any) -> dict[str, Any]:

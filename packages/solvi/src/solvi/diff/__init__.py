@@ -15,11 +15,10 @@ from tracecore import Problem, find_opaque
 from ..execute import Execution
 from ..intake import admit
 from ..records import write_value
-from ..report.values import answer_text
 from ..response import Response
 from ..storage import Stored, TraceStorage, open_storage
 from ..system import Ask, System
-from ..wording import error_text
+from ..wording import answer_text, error_text
 from .comparison import Comparison, Data
 
 __all__ = ["DiffReport", "diff"]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from itertools import count
 from math import ceil
 
+from ..wording import ABSTAINED
 from .blocks import Chart
 from .tags import Html, tag
-from .values import ABSTAINED, time_text
+from .values import time_text
 
 COLOURS = 7  # as many as the style sheet has; rarer answers share one more
 GRID_LINES = 4

@@ -6,8 +6,9 @@ from typing import Any
 
 from tracecore import decode
 
+from ..wording import answer_text
 from .blocks import Cell, Chart, Code, Outline, Section, Share, Status, Table
-from .values import answer_text, time_text, value_text
+from .values import time_text, value_text
 
 Data = dict[str, Any]
 SHORT_HASH = 16

@@ -9,7 +9,6 @@ from tracecore import Opaque, decode
 
 from ..wording import OrderedRepr
 
-ABSTAINED = "(abstained)"
 MAX_SHOWN = 4000
 
 
@@ -43,13 +42,6 @@ def value_text(encoded: Any) -> str:
     """A value in its stored form, as text of a bounded length. It needs none of the user's classes."""
     text = _readable.repr(decode(encoded))
     return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}..."
-
-
-def answer_text(answer: Any) -> str:
-    """An answer, several answers, or the lack of one."""
-    if isinstance(answer, list | tuple):
-        return ", ".join(map(str, answer)) or "(none)"
-    return ABSTAINED if answer is None else str(answer)
 
 
 def time_text(epoch: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:

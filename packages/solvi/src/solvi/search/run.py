@@ -10,7 +10,7 @@ from tracecore import decode
 
 from ..acceptance import CHECKS, accepted
 from ..intake import amend
-from ..records import computed_digest, write_value
+from ..records import same_value, write_value
 from ..response import Response
 from ..strategist import classes_of
 from ..wording import error_text, show
@@ -164,9 +164,9 @@ class SearchRun:
             return f"the response was not given {show(self.best)}"
         held = {name: given[name] for name in facts}
         model = getattr(system, "input_model", None)
-        if not _same(facts, held) and not (model and _same(amend(given, facts, model)[0], given)):
+        if not same_value(facts, held) and not (model and same_value(amend(given, facts, model)[0], given)):
             return f"the best is {show(self.best)}, but its response was given {show(held)}"
-        if not self.kept or not _same(self.kept[0][0], self.best):
+        if not self.kept or not same_value(self.kept[0][0], self.best):
             return "the best is not the first of the kept candidates"
         return None
 
@@ -179,7 +179,7 @@ class SearchRun:
             return f"pass the function {self.objective} as objective= to compute the value again"
         else:
             value = objective(self.best)
-        if not _same(value, self.value) or (self.kept and not _same(value, self.kept[0][1])):
+        if not same_value(value, self.value) or (self.kept and not same_value(value, self.kept[0][1])):
             return f"recorded {show(self.value)}, now {show(value)}"
         return None
 
@@ -194,10 +194,6 @@ def refusal(response: Response, question: str, accept: Any) -> str | None:
     if result.status == "abstain" or unmet or not accepted(response, question, accept):
         return f"the answer is {result.answer!r}: {result.why}" if result.status == "ok" else str(result.why)
     return None
-
-
-def _same(one: Any, other: Any) -> bool:
-    return computed_digest("", one) == computed_digest("", other)
 
 
 def _write_fields(record: Broken | Nearest) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Any
 
+from ..wording import ABSTAINED
 from .stored import Stored
 
-ABSTAINED = "(abstained)"
 MAX_BUCKETS = 60
 _HOUR, _DAY = 3600, 86400
 # Each is a multiple of the one before, so buckets merge exactly. Past the last, widths double.
