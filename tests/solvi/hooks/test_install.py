@@ -164,3 +164,30 @@ def test_doctor_finds_a_dead_command_and_bad_rules(repo, cli, launcher):
     assert result.exit_code == 1
     assert ["does not deny" in text for text in problems] == [True, True, False]
     assert "typo" in problems[2]
+
+
+def test_numbers_keep_their_spelling(repo, cli):
+    text = '{"a": [1.10, 1e400, -0, 1E-7, 0.12345678901234567890123, 7, "1.10"]}'
+    path = repo.put(SETTINGS, text)
+    assert "added" in cli("install").output
+    assert "removed" in cli("uninstall").output
+    assert path.read_text() == text
+
+
+def test_doctor_on_settings_edited_by_hand(repo, cli):
+    cli("install", "--command", "true", "--no-commands")
+    path = repo.root / SETTINGS
+    path.write_text(path.read_text().replace("Write|", "").replace("claude --rules", "claude ' --rules"))
+    result = cli("doctor")
+    assert (result.exit_code, "the matcher of pre-edit misses Write\n" in result.output) == (1, True)
+
+
+def test_doctor_tells_idle_globs_from_those_that_cover_something(repo, cli, tmp_path):
+    repo.put("src/a.py")
+    repo.put("../outside/a.conf")
+    repo.rule(paths=["src", "../outside/", "~/outside/", f"{tmp_path}/outside/*.conf", "~/outside/*.ini"])
+    assert [line for line in cli("doctor").output.splitlines() if "the glob" in line] == [
+        "note: rule only: the glob src matches no file; for the folder's files, write src/",
+        "note: rule only: the glob ../outside/ matches no file",
+        "note: rule only: the glob ~/outside/*.ini matches no file",
+    ]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from glob import escape, iglob
 from typing import Literal, NamedTuple
 
-from .agents import AGENTS, DENY, Agent, answer
+from .agents import AGENTS, CURSOR_SHELL_EVENT, DENY, Agent, answer
 from .errors import HookError
 from .globs import Globs
 from .install import TOOL_SECONDS, Hook, installed, join_command
@@ -54,6 +56,8 @@ def examine(project: Project, agents: list[Agent] | None, *, own_rules: bool) ->
             yield Note("problem" if agents else "note", f"{agent.name}: not installed")
         for hook in hooks:
             yield _probe(project, agent, hook)
+            if unseen := _unseen_tools(agent, hook):
+                yield Note("problem", f"{agent.name}: the matcher of {hook.verb} misses {', '.join(unseen)}")
             rules_files[project.path(hook.rules)] = True
     if not rules_files and not agents:
         yield Note("problem", "no agent has the guard; run `solvi hook install`")
@@ -66,6 +70,17 @@ def examine(project: Project, agents: list[Agent] | None, *, own_rules: bool) ->
             counted = f"{project.file(path)['path']}: {len(rules.all)} valid rules"
             yield Note("ok" if rules.all else "problem", counted)
             yield from _idle_globs(project, rules)
+
+
+def _unseen_tools(agent: Agent, hook: Hook) -> list[str]:
+    """The verb's tools that the agent would not send to it."""
+    if hook.event == CURSOR_SHELL_EVENT or hook.matcher in (None, "", "*"):
+        return []
+    tools = agent.edit_tools if hook.verb == "pre-edit" else agent.shell_tools
+    try:
+        return [tool for tool in tools if not re.search(str(hook.matcher), tool)]
+    except re.error:
+        return list(tools)
 
 
 def _probe(project: Project, agent: Agent, hook: Hook) -> Note:
@@ -133,9 +148,21 @@ def _idle_globs(project: Project, rules: Rules) -> Iterator[Note]:
     for rule in rules.all:
         for glob in rule.paths:
             if not glob.startswith("!") and not Globs([glob]).covers(names) and not _is_there(project, glob):
-                yield Note("note", f"rule {rule.id}: the glob {glob} matches no file")
+                hint = f"; for the folder's files, write {glob}/" * _is_bare_folder(project, glob)
+                yield Note("note", f"rule {rule.id}: the glob {glob} matches no file{hint}")
 
 
 def _is_there(project: Project, glob: str) -> bool:
-    """Whether a glob names one file or folder that exists, though git ignores it or it lies elsewhere."""
-    return os.path.exists(project.path(glob.removesuffix("/**")))
+    """Whether a glob covers something that exists, though git ignores it or it lies elsewhere."""
+    globs = Globs([glob])
+    # One level stands for `**`, so that no whole disk is walked.
+    patterns = (re.sub(r"\*\*+", "*", choice.replace("[", "[[]")) for choice in globs.included)
+    paths = (path for pattern in patterns for path in iglob(os.path.join(escape(project.root), pattern)))
+    folder = project.path(glob.removesuffix("**"))
+    if glob.endswith(("/", "/**")) and os.path.isdir(folder):
+        return globs.reaches(project.file(folder)["names"])
+    return any(globs.covers(project.file(path)["names"]) for path in paths if not os.path.isdir(path))
+
+
+def _is_bare_folder(project: Project, glob: str) -> bool:
+    return not glob.endswith("/") and os.path.isdir(project.path(glob))

@@ -49,8 +49,12 @@ class Hook(NamedTuple):
     @property
     def rules(self) -> str:
         """The rules file that its command names."""
-        words = shlex.split(self.handler["command"])
-        return Flags(self.verb, words[words.index(self.verb) + 1 :]).get("--rules") or DEFAULT_RULES
+        command = str(self.handler["command"])
+        try:
+            words = shlex.split(command)
+        except ValueError:  # an open quote, which running the command reports
+            words = command.split()
+        return Flags(self.verb, words).get("--rules") or DEFAULT_RULES
 
 
 def sample_rules() -> str:

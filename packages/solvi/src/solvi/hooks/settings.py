@@ -14,6 +14,13 @@ from .rules import unique_keys
 from .text import BOM
 
 
+class _Number:
+    """A number as it is spelt: a float would turn `1.10` into `1.1`, and `1e400` into invalid JSON."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
 class Settings:
     """The `data` of a settings file, and the layout to write it back in."""
 
@@ -22,7 +29,12 @@ class Settings:
         try:
             with open(path, "rb") as file:
                 self._text = file.read().decode()
-            self.data = json.loads(self._text.lstrip(BOM).strip() or "{}", object_pairs_hook=unique_keys)
+            self.data = json.loads(
+                self._text.lstrip(BOM).strip() or "{}",
+                object_pairs_hook=unique_keys,
+                parse_float=_Number,
+                parse_int=lambda text: _Number(text) if text == "-0" else int(text),
+            )
         except FileNotFoundError:
             self._text, self.data = "", {}
         except OSError as error:
@@ -45,7 +57,10 @@ class Settings:
         old = self._text
         indented = re.search(r"\n([ \t]*)\S", old)
         indent = indented[1] if indented and '"' in old else None if '"' in old else "  "
-        text = json.dumps(self.data, indent=indent, ensure_ascii="\\u" in old and old.isascii())
+        # `json` writes no raw text, so each number goes out as a marked string, which then loses its quotes.
+        mark, escaped = os.urandom(16).hex(), "\\u" in old and old.isascii()
+        text = json.dumps(self.data, indent=indent, ensure_ascii=escaped, default=lambda n: mark + n.text)
+        text = re.sub(f'"{mark}([^"]*)"', r"\1", text)
         text += "\n" * (not old or old.endswith("\n"))
         text = BOM * old.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in old else "\n")
         write_file(self.path, text.encode(errors="backslashreplace"))
