@@ -26,6 +26,11 @@ def read_edit(tool: str, given: dict[str, Any], cwd: str, project: Project, rule
         raise HookError(f"the input's field {key!r} is empty")
     path = os.path.join(cwd, os.path.expanduser(given[key]))
     file = project.file(path)
+    if tool == "Delete" and os.path.isdir(path) and not os.path.islink(path):
+        from .folders import guarded_files
+
+        locks = [rule for rule in rules.all if rule.is_lock]
+        return [deleted(inner) for inner in (file, *guarded_files(project, path, path, locks))]
     if tool == "Delete" or (tool == "NotebookEdit" and given.get("edit_mode") == "delete"):
         return [deleted(file)]
     # A tool may fold `..` itself, and so pass through a folder that does not exist.
@@ -64,4 +69,6 @@ def _old_cell(notebook: str, given: dict[str, Any]) -> tuple[str, str]:
             source, cell_type = with_lf("".join(cell["source"])), cell["cell_type"]
         except (ValueError, LookupError, TypeError):
             pass  # With no old cell to compare, every line counts as added.
-    return source, field(given, "cell_type", str, "") or cell_type
+    new_type = field(given, "cell_type", str, "") or cell_type
+    # Text that turns into code is all new as code.
+    return "" if new_type == "code" != cell_type else source, new_type

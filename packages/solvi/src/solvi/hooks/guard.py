@@ -113,7 +113,7 @@ class _ToolCall:
 def _is_approvable(action: Action) -> bool:
     """Whether every file lies in the project, however it is spelt, and its result was seen."""
     return bool(action["changes"]) and all(
-        relative and relative.partition("/")[0] != ".git" and not change.get("unapplied")
+        relative and ".git" not in relative.lower().split("/") and not change.get("unapplied")
         for change in action["changes"]
         for relative, _ in change["file"]["names"]
     )
