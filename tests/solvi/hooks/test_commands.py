@@ -1,12 +1,14 @@
 import re
 import shlex
 from itertools import count
+from unittest.mock import Mock, patch
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solvi.hooks.patterns import CommandPattern, wildcard_match
+from solvi.hooks.shell import syntax
 from solvi.hooks.shell.script import Script
 from tests.solvi.hooks.harness import CI, KEY, RULES_FILE
 
@@ -403,3 +405,65 @@ def test_a_substitution_runs_where_the_grammar_sees_plain_text(repo, text, form)
 def test_operators_in_a_default_value_are_text(repo):
     assert repo.shell('echo ${url:-a?b=1&c=2} "${x:-a|b;c}"') == "allow"
     assert repo.shell("echo ${x:-a;$(git push -f)}") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("start", "outcome"),
+    [
+        ("cd missing;", "ask"),
+        ("cd /no/such/folder 2>/dev/null\n", "ask"),
+        ("pushd missing && ls;", "ask"),
+        ("cd missing || true;", "ask"),
+        ("cd src; cd missing; cd ..;", "ask"),
+        ("cd missing && cd other;", "ask"),
+        ("cd src;", "allow"),
+        ("cd src; cd /no/such/folder;", "allow"),
+        ("cd missing &&", "allow"),
+        ("cd missing && { ls; ls; } &&", "allow"),
+        ("cd missing || exit 1;", "allow"),
+        ("set -euo pipefail; cd missing;", "allow"),
+        ("git clone ../missing.git; cd missing;", "allow"),
+    ],
+)
+def test_a_cd_that_fails_leaves_the_shell_where_it_was(repo, start, outcome):
+    repo.put(CI)
+    repo.put("src/a")
+    assert repo.shell(f"{start} rm -r .github") == repo.shell(f"{start} echo > {CI}") == outcome
+
+
+def test_a_tested_cd_is_trusted(repo):
+    assert repo.shell(f"if cd missing; then rm {CI}; fi") == "allow"
+
+
+STATEMENTS = [
+    "echo `a` `b`",
+    "a=1 b=2",
+    "\\ls | a | b",
+    "cp $a/$b.c \\\n  d",
+    "if a; then\n  b `c`\nfi",
+    "echo 'a\n`b`\nc' # `d`",
+    'echo "a\n`b`\n"',
+    "echo `a\nb\nc`",
+    "a &&\n\n  b |\n  c",
+    "f()\n{\n  a\n}",
+    "cat <<E\n`a`\n'\nE",
+    "",
+]
+
+
+@given(st.lists(st.sampled_from(STATEMENTS), min_size=6, max_size=12))
+@settings(max_examples=25)
+def test_respelling_in_blocks_reads_the_same_commands(statements):
+    def read(block_lines):
+        with patch.object(syntax, "_BLOCK_LINES", block_lines):
+            script = Script("\n".join(statements), False)
+        return [command.words[0] for command in script.commands], script.unparsed
+
+    assert read(2) == read(1000)
+
+
+def test_a_long_script_is_not_parsed_whole_for_each_backtick():
+    text = "echo `date`\n" * 300
+    with patch.object(syntax, "_parser", return_value=Mock(wraps=syntax._parser())) as parser:
+        assert len(Script(text, False).commands) == 600
+    assert sum(len(call.args[0]) for call in parser().parse.call_args_list) < 40 * len(text)

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import cache
 from typing import Any
 
 from ..action import Action, Change, File
 from ..errors import HookError
 from ..payload import field
-from ..project import OWN_FOLDER, Project, relative_to
+from ..project import Project
 from ..rules import Rule, Rules
 from ..text import with_lf
 from . import writes
-from .script import Command, Folder, Input, read_script
+from .script import UNCHECKED, Command, Folder, Input, read_script
 from .words import Word
 from .wrappers import wrapped
 
-# Of a folder's files, this many per rule are enough to decide and to show.
-_EXAMPLES = 5
 _LONGEST_PATH = 1024
 
 
@@ -28,13 +26,15 @@ def read_command(tool: str, given: dict[str, Any], cwd: str, project: Project, r
     text = with_lf(field(given, "command", str))
     if tool == "PowerShell":
         return {"command": text, "powershell": True}
-    start = os.path.join(cwd, field(given, "dir_path", str, ""))
+    places = _Places(os.path.join(cwd, field(given, "dir_path", str, "")))
     script = read_script(text, False)
     disk = _Disk(project, rules)
     for target, folder in script.redirects:
-        disk.written += map(project.file, target.paths(_resolve(start, folder)))
+        for place in places.of(folder):
+            disk.written += map(project.file, target.paths(place))
     for command in _with_piped_text(script.commands):
-        disk.follow(command, _resolve(start, command.folder))
+        for place in places.of(command.folder):
+            disk.follow(command, place)
     action: Action = {
         "command": text,
         "written": _unique(disk.written),
@@ -63,12 +63,34 @@ def _unique(files: list[File]) -> list[File]:
     return list({file["path"]: file for file in files}.values())
 
 
-def _resolve(start: str, folder: Folder) -> str | None:
-    if folder is None:
-        return None
-    for step in folder:
-        start = os.path.normpath(next(iter(step.paths(start)), start))
-    return start
+class _Places:
+    """Follows `cd`s on the disk, from the folder in which a script starts."""
+
+    def __init__(self, start: str) -> None:
+        self._start = start
+        # Every command follows all the steps before it.
+        self._enter = cache(_enter)
+
+    def of(self, folder: Folder) -> list[str | None]:
+        """Where a command may run: where the steps lead, and where a missing folder leaves it."""
+        if folder is None:
+            return [None]
+        meant = reached = self._start
+        failed = went_on = False
+        for step in folder:
+            if step is UNCHECKED:
+                failed, went_on = False, went_on or failed
+                continue
+            meant = self._enter(meant, step)[0]
+            target, exists = self._enter(reached, step)
+            failed = failed or not exists
+            reached = reached if failed else target
+        return [meant, reached] if went_on and not failed and reached != meant else [meant]
+
+
+def _enter(folder: str, step: Word) -> tuple[str, bool]:
+    target = os.path.normpath(next(iter(step.paths(folder)), folder))
+    return target, os.path.isdir(target)
 
 
 class _Disk:
@@ -119,33 +141,10 @@ class _Disk:
                 if file["own"] or any(lock.globs.covers(file["names"]) for lock in self._locks):
                     yield file
 
-    def _files(self, source: str | None, path: str, rules: list[Rule]) -> Iterator[File]:
+    def _files(self, source: str | None, path: str, rules: list[Rule]) -> Iterable[File]:
         """The file at `path`. If `source` is a folder, examples of its guarded files, as named at `path`."""
-        place = self._project.file(path)
         if source is None or not os.path.isdir(source) or os.path.islink(source):
-            yield place
-            return
-        if place["own"]:
-            yield place
-        for own in sorted(self._project.own_files):
-            for _, absolute in place["names"]:
-                name = relative_to(str(absolute), own)
-                # The log is there by the time the command runs.
-                is_log = source == path and own in (self._project.store, self._project.path(OWN_FOLDER))
-                if name and (is_log or os.path.lexists(os.path.join(source, name))):
-                    yield self._project.file_in(place, name)
-        for rule in rules:
-            yield from islice(self._covered(source, place, rule), _EXAMPLES)
+            return [self._project.file(path)]
+        from ..folders import guarded_files
 
-    def _covered(self, source: str, place: File, rule: Rule) -> Iterator[File]:
-        """The files of a folder that a rule covers. Folders that its globs cannot reach are not read."""
-        if not rule.globs.reaches(place["names"]):
-            return
-        _, folders, files = next(os.walk(source), ("", [], []))
-        links = [name for name in folders if os.path.islink(os.path.join(source, name))]
-        for name in sorted(files + links):
-            file = self._project.file_in(place, name)
-            if rule.globs.covers(file["names"]):
-                yield file
-        for name in sorted(set(folders) - set(links)):
-            yield from self._covered(os.path.join(source, name), self._project.file_in(place, name), rule)
+        return guarded_files(self._project, source, path, rules)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
@@ -17,6 +18,7 @@ from .words import Word, read_words, source_of
 from .wrappers import wrapped
 
 MAX_NESTING = 32
+_FOREVER = float("inf")
 
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _SIMPLE = ("command", "declaration_command", "unset_command")
@@ -38,6 +40,8 @@ class Input(Enum):
 Stdin = Word | Input
 # The `cd` arguments that lead from the starting folder; None once one of them is not literal.
 Folder = tuple[Word, ...] | None
+# A step that says: what follows runs even if the `cd`s before it failed.
+UNCHECKED = Word("")
 
 
 class Command:
@@ -55,6 +59,7 @@ class _Shell:
         self.folder = folder
         self.previous: Folder = None
         self.pushed: list[Folder] = []
+        self.checked_until = _FOREVER  # up to this byte, commands run only if the last `cd` worked
 
     def follow(self, command: Command) -> None:
         operands = Arguments(command.words[1:]).operands
@@ -71,7 +76,7 @@ def _into(folder: Folder, step: Word | None) -> Folder:
     if step is None:
         return folder
     if os.path.isabs(step) or step.startswith("~"):
-        folder = ()
+        folder = folder or ()
     return (*folder, step) if folder is not None and step.is_literal else None
 
 
@@ -105,6 +110,8 @@ class Script:
         self, node: Node, shell: _Shell, stdin: Stdin, redirects: Sequence[Node], depth: int
     ) -> list[_Visit]:
         """Note what the node itself does, and return the nodes to visit next, in order."""
+        if node.start_byte >= shell.checked_until:
+            shell.folder, shell.checked_until = _into(shell.folder, UNCHECKED), _FOREVER
         if node.type in _PATTERNS and "$(" in source_of(node).replace("\\$", ""):
             self._read(f'a="{source_of(node)}"', _Shell(shell.folder), stdin, depth + 1)
         children = node.named_children
@@ -154,7 +161,20 @@ class Script:
         parts = [child for child in node.children if child.type not in skipped]
         if parts and (source_of(parts[0]) in _STRAY or any(part.type == "subshell" for part in parts)):
             self.unparsed.append(source_of(node))
-        self._run(read_words(parts) + strays, shell, stdin, depth)
+        words = read_words(parts) + strays
+        may_fail = words[:1] in (["cd"], ["pushd"]) and self._may_fail_and_go_on(words[-1].base_name)
+        self._run(words, shell, stdin, depth)
+        if may_fail:
+            shell.checked_until = _checked_until(node)
+
+    def _may_fail_and_go_on(self, name: str) -> bool:
+        """False after `set -e`, or after a command that may have made the folder, like `git clone`."""
+        return not any(
+            Arguments(command.words[1:], "-o").has("-e") or "errexit" in command.words
+            if command.program == "set"
+            else command.program not in ("cd", "pushd") and any(name in word for word in command.words[1:])
+            for command in self.commands
+        )
 
     def _run(self, words: list[Word], shell: _Shell, stdin: Stdin, depth: int) -> None:
         if not words:
@@ -190,6 +210,19 @@ class Script:
             self._read(command.stdin, _Shell(command.folder), Input.OTHER, depth)
         elif command.stdin is Input.PIPE if from_stdin else str(script).startswith("<("):
             self.hidden.append(("the shell reads its script from a pipe", command))
+
+
+def _checked_until(node: Node) -> float:
+    """Where the commands end that depend on a `cd`: with its `&&` list, or never if a failure is handled."""
+    while node.parent and node.parent.type in ("list", "redirected_statement", "negated_command"):
+        if (operator := node.next_sibling) and operator.type == "||":
+            fallback = source_of(operator.next_named_sibling or operator)
+            if re.search(r"\b(?:exit|return|continue|break|mkdir)\b", fallback):
+                return _FOREVER
+        node = node.parent
+    after = node.next_sibling
+    after = after.next_sibling if after and after.type == ";" else after
+    return _FOREVER if after and after.type in ("then", "do_group") else node.end_byte
 
 
 def _is_idle_cd(node: Node) -> bool:

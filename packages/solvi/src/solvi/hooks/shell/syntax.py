@@ -16,6 +16,7 @@ from types import ModuleType
 from tree_sitter import Language, Node, Parser
 
 HERE_TEXT = "<&"
+_BLOCK_LINES, _MOST_BLOCK_LINES = 8, 40
 
 _SUSPECT = re.compile(
     rb"\\.|[\n`#]|\$(?:[A-Za-z_]\w*|[\d$])?|<<[<-]?|<>|[][{}](?=\s+[][{}\\])"
@@ -54,7 +55,30 @@ def _grammar() -> ModuleType:
 
 def parse(text: str) -> Node:
     """The root of the tree of `text`, as respelt. Text that is not bash gives a tree with errors."""
-    source = text.encode(errors="replace") + b"\n\n"
+    return _settled(_respelt_in_blocks(text.encode(errors="replace")) + b"\n\n")[1]
+
+
+def _respelt_in_blocks(source: bytes) -> bytes:
+    """Respell a long script a few statements at a time, since each respelling parses all of its text.
+
+    It stops at a long statement, or at a here-document, in which a cut would not show as an error.
+    """
+    head, operator, tail = source.partition(b"<<")
+    lines, done = head.split(b"\n"), []
+    start, size = 0, _BLOCK_LINES
+    while size <= _MOST_BLOCK_LINES and start + size < len(lines) - _BLOCK_LINES:
+        block = b"\n".join(lines[start : start + size])
+        respelt, root = _settled(block + b"\n\n")
+        if root.has_error or block.endswith(b"\\"):
+            size += 1 + size // 8
+        else:
+            done.append(respelt.removesuffix(b"\n\n"))
+            start, size = start + size, _BLOCK_LINES
+    return b"\n".join(done + lines[start:]) + operator + tail
+
+
+def _settled(source: bytes) -> tuple[bytes, Node]:
+    """The source with every misread spot respelt, and the root of its tree."""
     root = _parser().parse(source).root_node
     settled = False
     # A respelling can change how earlier text is read, so the last pass is one that changes nothing.
@@ -69,7 +93,7 @@ def parse(text: str) -> Node:
                 position, settled = spot.start(), False
             elif node.type in _INERT:
                 position = node.end_byte
-    return root
+    return source, root
 
 
 def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
