@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.solvi.hooks.harness import CI, KEY
+from tests.solvi.hooks.harness import CI, KEY, RULES_FILE
 
 
 @pytest.fixture
@@ -61,3 +61,12 @@ def test_diffs(repo, cli, git):
     assert denied(cli("check", "--diff", "HEAD", "project/.github", "--json")) == [CI]
     assert denied(cli("check", "--json")) == ["new.txt", "old.py"]
     assert cli("check", "--diff", "nowhere").exit_code == cli("check", "--diff=--output=x").exit_code == 2
+    assert "not a range" in cli("check", "--diff", "HEAD...HEAD").output
+
+
+def test_a_project_in_a_subfolder_with_the_environment_of_a_commit_hook(repo, cli, git, monkeypatch):
+    repo.put(f"app/{CI}", "x")
+    git("add", ".")
+    monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))
+    place = ["--project", repo.root / "app", "--rules", repo.root / RULES_FILE]
+    assert denied(cli("check", "--staged", "--json", *place)) == [CI]

@@ -33,6 +33,10 @@ def check_diff(project: Project, rules: Rules, paths: Sequence[str], since: str 
 
     if _try_git(project.root, "rev-parse", "--git-dir") is None:
         raise HookError(f"--staged and --diff need git and a repository, and {project.root} is not in one")
+    if since and ".." in since:
+        raise HookError(
+            "--diff takes one revision, not a range; for a branch, give `git merge-base`'s answer"
+        )
     if since is not None:
         since = _try_git(project.root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{tree}}")
         if since is None:
@@ -90,9 +94,13 @@ def _try_git(folder: str, *arguments: str) -> str | None:
 
 
 def _git(folder: str, *arguments: str) -> str:
+    env = dict(os.environ)
+    # A commit hook in a linked worktree gets GIT_DIR alone, which would make `folder` the checkout's top.
+    if "GIT_WORK_TREE" not in env:
+        env.pop("GIT_DIR", None)
     try:
         done = subprocess.run(
-            ["git", "--literal-pathspecs", *arguments], cwd=folder, capture_output=True, check=False
+            ["git", "--literal-pathspecs", *arguments], cwd=folder, env=env, capture_output=True, check=False
         )
     except OSError as error:
         raise HookError(f"cannot run git: {error.strerror}") from None
