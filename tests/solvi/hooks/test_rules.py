@@ -176,3 +176,8 @@ def test_the_sample_rules_do_what_they_say(repo):
     assert repo.write("api/user.js", "user.salary") == repo.write(CI, "x") == "ask"
     assert repo.shell("git clean -fdx") == "deny"
     assert repo.shell("git clean -fn; git push --force-with-lease") == repo.write("a.py", "x = 1") == "allow"
+
+
+def test_clashing_regex_flags_name_the_rule_and_the_key(repo):
+    repo.rule(paths="**", forbid="(?a)(?u)x")
+    assert "rule 'only': 'forbid' holds a bad regex" in repo.write("a", "").reason

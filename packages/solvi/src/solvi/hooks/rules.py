@@ -164,10 +164,10 @@ def _list(table: dict[str, Any], key: str, read: Callable[[str], T]) -> list[T]:
         raise HookError(f"{key!r} holds an empty string")
     try:
         return [read(item) for item in items]
-    except (re.error, OverflowError) as error:
-        raise HookError(f"{key!r} holds a bad regex: {error}") from None
     except HookError as error:
         raise HookError(f"{key!r}: {error}") from None
+    except (re.error, OverflowError, ValueError) as error:
+        raise HookError(f"{key!r} holds a bad regex: {error}") from None
 
 
 def _glob(glob: str) -> str:
