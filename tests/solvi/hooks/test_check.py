@@ -61,6 +61,8 @@ def test_diffs(repo, cli, git):
     assert denied(cli("check", "--diff", "HEAD", "project/.github", "--json")) == [CI]
     assert denied(cli("check", "--json")) == ["new.txt", "old.py"]
     assert cli("check", "--diff", "nowhere").exit_code == cli("check", "--diff=--output=x").exit_code == 2
+    assert denied(cli("check", "--diff", "HEAD", f"project/{CI}", "--json")) == [CI]
+    assert "typo does not exist" in cli("check", "--staged", "project/typo").output
     assert "not a range" in cli("check", "--diff", "HEAD...HEAD").output
 
 

@@ -46,6 +46,10 @@ def check_diff(project: Project, rules: Rules, paths: Sequence[str], since: str 
         "diff", "--name-status", "--no-renames", "--relative", "-z", base if since else "--cached", *within
     )
     status = dict(zip(fields.split("\0")[1::2], fields.split("\0")[::2], strict=False))
+    for path in map(os.path.abspath, paths):
+        known = _try_git(project.root, "ls-tree", base, "--", path) or git("ls-files", "--", path)
+        if not known and not os.path.lexists(path):
+            raise HookError(f"{path} does not exist, on disk or in git")
     if since:
         status |= dict.fromkeys(
             git("ls-files", "-z", "--others", "--exclude-standard", *within).split("\0")[:-1], "A"
