@@ -96,7 +96,7 @@ def _say_lines(text: str, skip: int = 0) -> None:
 
 @app.command("sample-rules")
 def sample_rules() -> None:
-    """Print a commented rules file that shows every kind of rule."""
+    """Print rules to start from: one of each kind, with comments."""
     typer.echo(installer.sample_rules(), nl=False)
 
 

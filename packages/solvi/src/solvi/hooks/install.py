@@ -58,7 +58,7 @@ class Hook(NamedTuple):
 
 
 def sample_rules() -> str:
-    """A commented rules file that shows every kind of rule."""
+    """Rules to start from: one of each kind, with comments."""
     return files(__package__).joinpath("sample_rules.toml").read_text(encoding="utf-8")
 
 
