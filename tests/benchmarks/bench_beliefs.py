@@ -31,7 +31,7 @@ TARGETS = {
     **{"conflicts": 10, "proof": 1.5, "projector": 5, "persist": 2},
 }
 FLAT = ("correct", "confidence", "conflicts", "proof")
-CLOSE = ("build", "cascade", "proof", "persist")
+TURNS = 3  # on each side; the best counts, since a shared machine only ever adds time
 OPERATIONS = 20_000
 DEPTH = 100_000
 
@@ -63,15 +63,15 @@ def peer():
     ours, theirs, large = {}, {}, {}
     pythons = [sys.executable, *filter(None, [os.environ.get("PEER_PYTHON")])]
     for name in TARGETS:
-        # The closest margins get three turns on each side, and the best of each counts.
-        runs = [[workload(python, name) for python in pythons] for _ in range(3 if name in CLOSE else 1)]
+        runs = [[workload(python, name) for python in pythons] for _ in range(TURNS)]
         ours[name], *other = (min(side, key=lambda run: run["seconds"]) for side in zip(*runs, strict=True))
         if other:
             theirs[name] = other[0]
         if name in FLAT:
-            large[name] = workload(sys.executable, name, 10)
+            turns = [workload(sys.executable, name, 10) for _ in range(TURNS)]
+            large[name] = min(turns, key=lambda run: run["seconds"])
     table(
-        f"Beside PyPI's corollary ({', '.join(CLOSE)}: best of 3)"
+        f"Beside PyPI's corollary (best of {TURNS})"
         if theirs
         else "Beside PyPI's corollary: skipped, set PEER_PYTHON",
         ["workload", "ours s", "peer s", "faster", "target", "ours MB", "peer MB", "checksums"],

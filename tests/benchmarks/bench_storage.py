@@ -1,6 +1,7 @@
 """Storage: speed beside the peer, a million records, crowds of writers and kills.
 
-Name sections (peer, million, crowd, kills) to run only those. All of it takes about four minutes.
+Name sections (peer, million, crowd, kills) to run only those. All of it takes about fifteen
+minutes and 5 GB of temporary space.
 """
 
 import json
@@ -149,7 +150,7 @@ def peer():
 
 
 def million():
-    replays, rows = int(os.environ.get("REPLAYS", 30_000)), []
+    replays, rows = int(os.environ.get("REPLAYS", MILLION)), []
     for backend, name in FILES.items():
         with tempfile.TemporaryDirectory() as folder:
             saves, reads = run(fill_worker, f"{folder}/{name}"), run(read_worker, f"{folder}/{name}", replays)
@@ -157,7 +158,7 @@ def million():
         rows.append([backend, f"{saves:.2f}×", *rates, reads["peak"] // 1024])
     header = ["Backend", "Save / on a new log", "Verified a CPU second", "Replayed a CPU second", "Peak MB"]
     table(
-        f"A million decisions: all verified, the last {replays:,} replayed (set REPLAYS for more)",
+        f"A million decisions: all verified, the last {replays:,} replayed (set REPLAYS for fewer)",
         header,
         rows,
     )
