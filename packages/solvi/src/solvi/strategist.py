@@ -88,7 +88,9 @@ class Strategist:
             if question.name in self.questions:
                 raise ValueError(f"two questions are named {question.name!r}; rename one of them")
             answer = self.answers[question.name] = question.answer or self._infer(question.name)
-            self.questions[question.name] = Question(**{**question._fields(), "answer": answer})
+            if question.answer is None:  # on a copy, since another System may infer another type
+                question = Question(**{**question._fields(), "answer": answer})
+            self.questions[question.name] = question
         self._revision = -1
         self._plans: dict[tuple[frozenset[str], tuple[str, ...]], Plan] = {}
         self._fingerprint: tuple[dict[str, Any], str] | None = None
