@@ -39,12 +39,12 @@ class Frontier:
 
     def push(self, piece: Work) -> None:
         """Queue a piece. No two pieces start at the same place."""
-        if isinstance(piece, Dive) and piece.waiting:
-            known = piece.bound is not None and self._beats is not None
-            rank = _Promising(piece.bound, self._beats) if known and self._beats else None
-            heapq.heappush(self._heap, (1 + known, rank, piece.path, piece))
-        else:
+        if not (isinstance(piece, Dive) and piece.waiting):
             heapq.heappush(self._heap, (0, None, piece.path, piece))
+        elif piece.bound is None or self._beats is None:
+            heapq.heappush(self._heap, (1, None, piece.path, piece))
+        else:
+            heapq.heappush(self._heap, (2, _Promising(piece.bound, self._beats), piece.path, piece))
 
     def pop(self) -> Work:
         """Take the next piece."""

@@ -20,6 +20,11 @@ MAX_REFUSALS = 1000  # causes quote values, and memory must not grow with the nu
 NO_VALUE = "no objective value"
 
 
+def lumped(reason: str) -> str:
+    """What a reason of rejection is counted under once there are `MAX_REFUSALS` different ones."""
+    return "abstained: other causes" if reason.startswith("abstained: ") else reason
+
+
 class Refusal:
     """Why a node was rejected, cut, or both; `cause` is set if a part failed. Equal ones are one object."""
 
@@ -47,16 +52,14 @@ class Judge:
         self._independent = self.model is None or fields_are_independent(self.model)
         self._pruning = problem.strategist.upstream(check.name for check in problem.prune)
         objective = [problem.objective] if isinstance(problem.objective, str) else []
-        self._beyond_ask = self._pruning | problem.strategist.upstream(objective)
+        self._behind_objective = problem.strategist.upstream(objective)
         self._digests = dict(problem.digests)
 
     def refusal(self, rejected: str | None, pruned: str | None = None, cause: str | None = None) -> Refusal:
         """The one Refusal with these fields."""
         key = (rejected, pruned, cause)
         if key not in self._refusals and len(self._refusals) >= MAX_REFUSALS:
-            if str(rejected).startswith("abstained: "):
-                rejected = "abstained: other causes"
-            key = (rejected, pruned, cause and "other causes")
+            key = (rejected and lumped(rejected), pruned, cause and "other causes")
         return self._refusals.setdefault(key, Refusal(*key))
 
     def complete(self, candidate: Any) -> Any:
@@ -101,8 +104,7 @@ class Judge:
 
     def conclude_partial(self, execution: Execution) -> Refusal | None:
         """Run the prune checks."""
-        self._run(execution, self._pruning)
-        pruned = self._false_prune_check(execution)
+        pruned = next(iter(self._false_prune_checks(execution)), None)
         return None if pruned is None else self.refusal(None, pruned)
 
     def conclude(self, candidate: Any, execution: Execution) -> Any:
@@ -114,8 +116,7 @@ class Judge:
         if response is None:
             execution.run(plan, early_exit=True)
         result = decide(route, execution.records, execution.values)
-        self._run(execution, self._pruning)
-        pruned = self._false_prune_check(execution)
+        pruned = next(iter(self._false_prune_checks(execution)), None)
         if result.status == "abstain" or not self.accepts(result.answer, result.status, response):
             if check := execution.false_check(route):
                 return self.refusal(check.name, pruned)
@@ -129,7 +130,7 @@ class Judge:
         if callable(problem.objective):
             value = problem.objective(problem.shown(candidate))
         elif problem.objective is not None:
-            self._run(execution, self._beyond_ask)
+            self._run(execution, self._behind_objective)
             if problem.objective not in execution.values:
                 errors = root_causes([problem.objective], execution.records)
                 return self.refusal(NO_VALUE, pruned, errors[0] if errors else None)
@@ -158,17 +159,16 @@ class Judge:
 
     def false_prune_checks(self, node: Any) -> set[str]:
         """Every prune check that is false on a node."""
-        execution = self.begin(node)
-        self._run(execution, self._pruning)
-        return {check.name for check in self.problem.prune if execution.values.get(check.name) is False}
+        return set(self._false_prune_checks(self.begin(node)))
 
     def _run(self, execution: Execution, names: set[str]) -> None:
         if names:
             plan = self.problem.strategist.plan(execution.given, (self.problem.question,))
             execution.steps(part for part in plan.first + plan.rest if part.name in names)
 
-    def _false_prune_check(self, execution: Execution) -> str | None:
-        return next((c.name for c in self.problem.prune if execution.values.get(c.name) is False), None)
+    def _false_prune_checks(self, execution: Execution) -> list[str]:
+        self._run(execution, self._pruning)
+        return [check.name for check in self.problem.prune if execution.values.get(check.name) is False]
 
     def _absent(self, execution: Execution, uncomputable: list[str]) -> str | None:
         """Name the facts whose absence stops a question, since a mistyped parameter shows up as one."""

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .judge import MAX_REFUSALS, Refusal
+from .judge import MAX_REFUSALS, Refusal, lumped
 from .kept import Kept, Order
 from .spaces import Spot
 
@@ -98,10 +98,5 @@ class Tally:
             self.nearest = other.nearest
 
     def _reject(self, reason: str, times: int) -> None:
-        if (
-            len(self.rejected) >= MAX_REFUSALS
-            and reason not in self.rejected
-            and reason.startswith("abstained: ")
-        ):
-            reason = "abstained: other causes"
-        self.rejected[reason] += times
+        has_room = len(self.rejected) < MAX_REFUSALS or reason in self.rejected
+        self.rejected[reason if has_room else lumped(reason)] += times
