@@ -17,7 +17,7 @@ from pathlib import Path
 
 import hook_cases
 
-from solvi.hooks.install import sample_rules
+from solvi.hooks.setup.install import sample_rules
 from tracecore import open_log
 
 REPOSITORY = Path(__file__).resolve().parents[2]

@@ -166,7 +166,7 @@ def million():
 
 def crowd():
     from tests import postgres
-    from tests.tracecore import logs
+    from tests.tracecore.logs import backends as logs
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         places = {backend: f"{folder}/{name}" for backend, name in FILES.items()}
@@ -179,7 +179,7 @@ def crowd():
 
 
 def kills():
-    from tests.tracecore import logs
+    from tests.tracecore.logs import backends as logs
 
     rows = []
     for backend, name in FILES.items():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from corollary import BeliefBase, CorollaryError, Rule, Status
-from corollary.kernel import journal
+from corollary.kernel.persist import journal
 from tests.corollary.kernel.helpers import Clock, refs, seconds
 from tests.corollary.kernel.model import Model, Refused
 

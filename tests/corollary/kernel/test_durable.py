@@ -20,7 +20,7 @@ from corollary import (
     TrustLedger,
     rule,
 )
-from corollary.kernel import journal
+from corollary.kernel.persist import journal
 from tests.corollary.kernel.helpers import RULES, START, Clock, add, refs, rows, seconds, sums
 from tracecore import LogDamaged, LogError, LogNotFound, open_log
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from solvi import __version__, jsonfile
+from solvi import __version__
+from solvi.support import jsonfile
 
 ASK = "ask catalog.py:system"
 STATE = '{\n"price": 2, "quantity": 3, "budget": 10, "note": "Grüße"\n}\n'

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.tracecore import logs
+from tests.tracecore.logs import backends as logs
 from tracecore import open_log
 
 SYSTEM = "--system catalog.py:system"

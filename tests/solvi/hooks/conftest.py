@@ -2,7 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from solvi.cli import app
-from solvi.hooks.agents import AGENTS
+from solvi.hooks.agents.profiles import AGENTS
 from tests.solvi.hooks.harness import Repo
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from solvi.hooks import timelimit
 from solvi.hooks.entry import respond
+from solvi.hooks.judge import timelimit
 from tests.benchmarks.hook_cases import ROOT_VARIABLE, build_project, read_answer
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "data/cases.jsonl").read_bytes().splitlines()]

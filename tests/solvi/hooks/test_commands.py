@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from solvi.hooks.patterns import CommandPattern, wildcard_match
+from solvi.hooks.rules.patterns import CommandPattern, wildcard_match
 from solvi.hooks.shell import syntax
 from solvi.hooks.shell.script import Script
 from tests.solvi.hooks.harness import CI, KEY, RULES_FILE

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvi.hooks import linediff
-from solvi.hooks.linediff import added_indexes
+from solvi.hooks.edit import linediff
+from solvi.hooks.edit.linediff import added_indexes
 from tests.solvi.hooks.harness import CI, KEY
 
 MIGRATION = "def upgrade():\n    create()\n\ndef downgrade():\n    drop()\n"

@@ -9,9 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvi.hooks import edits, guard, timelimit
-from solvi.hooks.agents import AGENTS, TOOLS
+from solvi.hooks import guard
+from solvi.hooks.agents.profiles import AGENTS, TOOLS
+from solvi.hooks.edit import edits
 from solvi.hooks.entry import respond
+from solvi.hooks.judge import timelimit
 from tests.solvi.hooks.harness import CI, KEY, RULES, RULES_FILE
 
 SLOW = "a" * 50 + "!"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from solvi.hooks.agents import AGENTS
-from solvi.hooks.install import Choices, install, uninstall
+from solvi.hooks.agents.profiles import AGENTS
 from solvi.hooks.project import Project
+from solvi.hooks.setup.install import Choices, install, uninstall
 from tests.solvi.hooks.harness import CI, RULES_FILE, Repo
 
 SETTINGS = ".claude/settings.json"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from solvi.hooks import decision, verdict
-from solvi.hooks.rules import load_rules
+from solvi.hooks.judge import decision, verdict
+from solvi.hooks.rules.rulefile import load_rules
 from solvi.storage import open_storage
 from tests.solvi.hooks.harness import CI, KEY, LOG, RULES, RULES_FILE
 
@@ -100,7 +100,7 @@ def test_32_calls_at_once_make_one_chain(logged):
     # Forked after the imports, so that the calls really meet and cost little.
     script = """
 import os, sys
-import solvi.hooks.edits, solvi.hooks.guard, solvi.storage
+import solvi.hooks.edit.edits, solvi.hooks.guard, solvi.storage
 from solvi.hooks.entry import respond
 gate, opener = os.pipe()
 for number in range(32):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from solvi.hooks.globs import Globs
-from solvi.hooks.install import sample_rules
+from solvi.hooks.rules.globs import Globs
+from solvi.hooks.setup.install import sample_rules
 from tests.solvi.hooks.harness import CI, RULES, RULES_FILE
 
 RULE = '[[rule]]\nid = "r1"\n'

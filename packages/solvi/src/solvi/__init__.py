@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .answers import Answer, AnswerType, Question
-from .catalog import Catalog
-from .outputs import MISSING, Decision, Fail, Quote
-from .records import Record, Result
+from .declare.answers import Answer, AnswerType, Question
+from .declare.catalog import Catalog
+from .declare.outputs import MISSING, Decision, Fail, Quote
+from .declare.typed import FactTypeError
+from .engine.records import Record, Result
 from .response import Response
 from .system import System
-from .trace import Trace
-from .typed import FactTypeError
+from .traces.trace import Trace
 
 if TYPE_CHECKING:
     from .storage import JSONLStorage, PostgresStorage, SQLiteStorage, TraceStorage

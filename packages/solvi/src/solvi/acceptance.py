@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .answers import AnswerType
-from .outputs import MISSING
+from .declare.answers import AnswerType
+from .declare.outputs import MISSING
+from .engine.verdict import root_causes
 from .response import Response
-from .verdict import root_causes
 
 CHECKS = "checks"
 _COROUTINE = 0x80  # the code flag of an `async def`

@@ -12,9 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from .catalog import Catalog
+from .declare.catalog import Catalog
+from .support.wording import choices, error_text
 from .system import System
-from .wording import choices, error_text
 
 _OURS = ("solvi", "tracecore")
 

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracecore import decode
-from tracecore.waiting import wait_for
+from tracecore.support.waiting import wait_for
 
 from .acceptance import CHECKS, Failed, accepted, causes, failed_checks, read_accept
-from .intake import admit, as_dict
-from .outputs import MISSING, Fail
-from .records import Result, same_value, write_value
+from .declare.outputs import MISSING, Fail
+from .engine.intake import admit, as_dict
+from .engine.records import Result, same_value, write_value
 from .response import Response
 from .strategist import classes_of
+from .support.wording import choices, error_text, show
 from .system import System
-from .wording import choices, error_text, show
 
 __all__ = ["Fail", "Failed", "Refinement", "Round", "accepted", "causes", "failed_checks", "refine"]
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from tracecore import decode, to_json
 
-from .audit import Audit, safeguards, step_text
-from .records import Convert, Result, write_value
+from .engine.records import Convert, Result, write_value
 from .strategist import Flow, Strategist, classes_of, strategist_of
-from .trace import Trace
-from .wording import choices, error_text
+from .support.wording import choices, error_text
+from .traces.audit import Audit, safeguards, step_text
+from .traces.trace import Trace
 
 if TYPE_CHECKING:
     from .counterfactual import Counterfactuals

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from tracecore import digest, fingerprint
 
-from .answers import AnswerType, Question, infer_answer
-from .catalog import Catalog
-from .outputs import MISSING
-from .parts import Part
-from .wording import as_names, choices
+from .declare.answers import AnswerType, Question, infer_answer
+from .declare.catalog import Catalog
+from .declare.outputs import MISSING
+from .declare.parts import Part
+from .support.wording import as_names, choices
 
 __all__ = ["Flow", "PlanError"]
 

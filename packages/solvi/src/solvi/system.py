@@ -7,16 +7,16 @@ from collections.abc import Iterable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from .answers import Question
-from .catalog import Catalog
-from .execute import Execution
-from .intake import Rejected, admit
-from .records import given_digests
+from .declare.answers import Question
+from .declare.catalog import Catalog
+from .engine.execute import Execution
+from .engine.intake import Rejected, admit
+from .engine.records import given_digests
+from .engine.steps import safeguard_kind
+from .engine.verdict import decide
 from .response import Response
-from .steps import safeguard_kind
 from .strategist import Plan, Strategist
-from .trace import Trace
-from .verdict import decide
+from .traces.trace import Trace
 
 if TYPE_CHECKING:
     from .storage import TraceStorage
@@ -50,7 +50,7 @@ class Ask:
     def run(self, workers: int = 1) -> None:
         """Run the steps."""
         if workers > 1:
-            from .overlap import run_in_threads
+            from .engine.concurrent import run_in_threads
 
             run_in_threads(self.execution, self.plan, self.early_exit, workers)
         else:
@@ -132,7 +132,7 @@ class System:
         """
         import asyncio
 
-        from .overlap import run_on_loop
+        from .engine.concurrent import run_on_loop
 
         ask = self._begin(init_state, questions, early_exit)
         limit = self.timeout if timeout is None else timeout

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from .acceptance import causes
-from .jsonfile import read_json
+from .declare.outputs import MISSING
+from .engine.records import write_value
 from .loading import Loader, Task, failure_text
-from .outputs import MISSING
-from .records import write_value
 from .response import Response
+from .support.jsonfile import read_json
+from .support.wording import as_names, choices, show
 from .system import System
-from .wording import as_names, choices, show
 
 __all__ = ["CaseResult", "FileResult", "run_case", "run_path"]
 

@@ -1,12 +1,12 @@
 """Hashing, hash-chained storage and replay reports: the base that solvi and corollary share."""
 
-from .backends import backend_of, open_log
-from .chain import ERASURE, Entry, Head, Problem
-from .codec import DecodeError, EncodeError, Opaque, decode, dumps, encode, find_opaque, loads, to_json
-from .digests import digest, digest_encoded
-from .fingerprints import fingerprint
-from .log import Log, LogDamaged, LogError, LogNotFound, Transaction
+from .logs.backends import backend_of, open_log
+from .logs.chain import ERASURE, Entry, Head, Problem
+from .logs.log import Log, LogDamaged, LogError, LogNotFound, Transaction
 from .replay import Mismatch, MismatchKind, replay_report
+from .values.codec import DecodeError, EncodeError, Opaque, decode, dumps, encode, find_opaque, loads, to_json
+from .values.digests import digest, digest_encoded
+from .values.fingerprints import fingerprint
 
 __version__ = "0.1.0"
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import typer
 
-from tracecore.printable import printable
+from tracecore.support.printable import printable
 
 from ..frontend.store import MISTAKES
 

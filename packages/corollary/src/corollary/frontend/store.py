@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from tracecore import backend_of
-from tracecore.locks import exclusive
+from tracecore.logs.locks import exclusive
 
 from ..belief import Belief
 from ..changes import Propagation
 from ..conflict import Constraint
 from ..errors import CorollaryError
 from ..kernel import BeliefBase
-from ..kernel.snapshot import FORMAT
+from ..kernel.persist.snapshot import FORMAT
 from ..rules import Rule
 
 # What a user can bring about with a wrong argument, file or setup, as opposed to a fault of ours.

@@ -10,8 +10,8 @@ from ..belief import Belief
 from ..changes import Event, Propagation
 from ..conflict import Conflict
 from ..kernel import BeliefBase
+from ..proof_steps import content
 from ..source import Source
-from ..support import content
 from ..verify import VerificationReport
 
 Data = dict[str, Any]

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from tracecore import Log, LogDamaged, open_log
-from tracecore.files import write_atomically
+from tracecore.support.files import write_atomically
 
 from ..belief import Belief
 from ..conflict import Constraint
@@ -26,10 +26,12 @@ from ..files import (
 from ..ledger import TrustLedger
 from ..records import texts, typed, utc_now
 from ..trust import TrustPolicy
-from . import erasure, snapshot, trial
+from . import what_if as trial
 from .events import Erase
-from .journal import Journal
 from .operations import Operations
+from .ops import erasure
+from .persist import snapshot
+from .persist.journal import Journal
 from .registry import RuleLike
 from .replay import replay
 from .state import State

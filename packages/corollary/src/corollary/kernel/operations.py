@@ -18,15 +18,15 @@ from ..ledger import Outcome
 from ..records import as_keys, check_fraction, typed
 from ..rules import Rule
 from ..source import Source
-from . import conflicts, premises, withdrawal
-from .conclusions import antecedents_of, check_formula, conclude, key_list
-from .conflicts import Sides
 from .events import PutDocument, Record
-from .graph import Node, arguments
+from .ops import conflicts, premises, withdrawal
+from .ops.conclusions import antecedents_of, check_formula, conclude, key_list
+from .ops.conflicts import Sides
+from .ops.rederive import Rederiver, Repair
 from .queries import Queries
-from .rederive import Rederiver, Repair
 from .registry import RuleLike
 from .step import Step
+from .tms.graph import Node, arguments
 
 Keys = str | Iterable[str]
 

@@ -14,17 +14,17 @@ from ..conflict import Conflict
 from ..justification import Justification
 from ..ledger import TrustLedger
 from ..proof import Proof
+from ..proof_steps import walk
 from ..records import instant
 from ..rules import Rule
 from ..source import Source
-from ..support import walk
 from ..trust import TrustPolicy
 from . import wording
-from .conclusions import believed
-from .conflicts import conflicted_keys, open_conflicts
-from .graph import by_seq
+from .ops.conclusions import believed
+from .ops.conflicts import conflicted_keys, open_conflicts
 from .reader import Reader
 from .state import State
+from .tms.graph import by_seq
 from .transaction import Lock, Transaction
 
 T = TypeVar("T")

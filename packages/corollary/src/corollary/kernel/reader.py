@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from ..belief import Belief, Status
 from ..justification import Justification
-from ..support import ProofStep, new_step
-from .graph import Key, by_seq
+from ..proof_steps import ProofStep, new_step
 from .state import State
+from .tms.graph import Key, by_seq
 from .transaction import Lock
 
 IN, OUT = Status.IN, Status.OUT

@@ -10,8 +10,8 @@ from ..errors import RuleError
 from ..justification import JustificationKind
 from ..rules import Rule, rule
 from ..source import Source
-from .graph import Graph
 from .step import Step
+from .tms.graph import Graph
 
 RuleLike = Rule | Callable[..., Any]
 

@@ -8,9 +8,9 @@ from tracecore import Log, Mismatch, MismatchKind, replay_report
 
 from ..belief import format_value, values_equal
 from ..errors import FormulaError
-from .conclusions import check_formula
-from .graph import Link, arguments
+from .ops.conclusions import check_formula
 from .state import State
+from .tms.graph import Link, arguments
 
 
 def replay(state: State, log: Log | None) -> dict[str, Any]:

@@ -17,13 +17,13 @@ from ..ledger import TrustLedger
 from ..records import instant
 from ..trust import TrustPolicy
 from . import events
-from .changelog import ChangeLog
-from .confidence import Confidences
-from .constraints import Constraints
-from .graph import ERASED, Graph, Link, Node
-from .labeling import Labels
 from .registry import Registry
-from .supports import Supports
+from .tms.changelog import ChangeLog
+from .tms.confidence import Confidences
+from .tms.constraints import Constraints
+from .tms.graph import ERASED, Graph, Link, Node
+from .tms.labeling import Labels
+from .tms.supports import Supports
 from .wording import give_reasons, why_in
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import lru_cache
 
-from tracecore.printable import printable
+from tracecore.support.printable import printable
 
 from ..belief import Belief, format_value
 from ..changes import Event, new_event
-from .graph import Gate, Link, Node
+from .tms.graph import Gate, Link, Node
 
 # Very many revisions have the same few reasons, and can share the text.
 _derived_via = lru_cache(256)("derived via rule:{}".format)

@@ -1,6 +1,6 @@
 """Proofs: the support of a belief as a record that can be shown, stored, compared and verified."""
 
-from ..support import ProofStep
+from ..proof_steps import ProofStep
 from .diff import ProofDiff
 from .proof import Proof
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ..belief import Status
-from ..support import ProofStep, SupportGraph
+from ..proof_steps import ProofStep, SupportGraph
 from .text import source_of, statement
 
 # Besides quotes and markup: Mermaid's comments (%%), mathematics ($$), Markdown (`) and icons (fa:fa-).

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from tracecore.printable import printable
+from tracecore.support.printable import printable
 
 from ..belief import Status
-from ..support import SupportGraph
+from ..proof_steps import SupportGraph
 from ..values import format_value, values_equal
 from . import viewer
 

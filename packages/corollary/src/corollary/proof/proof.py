@@ -12,8 +12,8 @@ from typing import Any
 from tracecore import digest_encoded
 
 from ..files import Convert, check_header, parse_json, reading, value_reader, write_values
+from ..proof_steps import Base, ProofStep, SupportGraph, content, walk
 from ..records import as_keys, parse_time, texts, typed
-from ..support import Base, ProofStep, SupportGraph, content, walk
 from ..verify import Check, VerificationReport, Verifier
 from . import diagrams, viewer
 from .diff import ProofDiff, compare

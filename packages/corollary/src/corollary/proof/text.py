@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tracecore.printable import printable
+from tracecore.support.printable import printable
 
-from ..support import ProofStep, SupportGraph
+from ..proof_steps import ProofStep, SupportGraph
 from ..values import format_value
 
 # Deeper lines say their depth instead of moving right, which keeps the text linear in the steps.

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
+from ..proof_steps import Base, SupportGraph
 from ..rules import Rule
-from ..support import Base, SupportGraph
 from .report import CheckResult, Severity
 
 

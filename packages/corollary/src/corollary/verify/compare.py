@@ -10,7 +10,7 @@ from tracecore import EncodeError
 from ..belief import Belief
 from ..errors import UnknownBeliefError
 from ..justification import Justification
-from ..support import ProofStep, Reader, SupportGraph, content
+from ..proof_steps import ProofStep, Reader, SupportGraph, content
 from ..values import SCALARS, values_equal
 
 

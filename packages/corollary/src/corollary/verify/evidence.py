@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..proof_steps import ProofStep, SupportGraph
 from ..records import comparable
 from ..source import Source, SourceKind
-from ..support import ProofStep, SupportGraph
 from ..textmatch import CitationFault, citation_fault, value_in_text
 from ..values import format_value
 from .check import BuiltInCheck, VerificationContext

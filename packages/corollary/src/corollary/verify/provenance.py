@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ..belief import Belief
-from ..support import SupportGraph
+from ..proof_steps import SupportGraph
 from ..textmatch.figures import Figure, as_number, find_figures
 from ..textmatch.normalise import normalise
 from .check import BuiltInCheck, VerificationContext

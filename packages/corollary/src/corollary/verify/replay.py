@@ -10,8 +10,8 @@ from tracecore import find_opaque
 from ..belief import Belief
 from ..errors import FormulaError
 from ..formula import evaluate, reproduces
+from ..proof_steps import SupportGraph
 from ..rules import Rule
-from ..support import SupportGraph
 from ..values import detach, format_value, values_equal
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..belief import Status
 from ..justification import Justification
-from ..support import Base, ProofStep, Reader, SupportGraph, walk
+from ..proof_steps import Base, ProofStep, Reader, SupportGraph, walk
 from .check import BuiltInCheck, VerificationContext
 from .compare import differing_fields, held_step, same_step
 from .report import CheckResult

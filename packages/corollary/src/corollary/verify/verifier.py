@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import datetime
 
+from ..proof_steps import Base, SupportGraph
 from ..records import utc_now
-from ..support import Base, SupportGraph
 from .check import BuiltInCheck, Check, VerificationContext
 from .compare import with_held_values
 from .evidence import CitationCheck, GroundingCheck, TemporalCheck

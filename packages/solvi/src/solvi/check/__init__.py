@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..catalog import Catalog
+from ..declare.catalog import Catalog
 from ..strategist import strategist_of
 from ..system import System
 from .findings import Finding, Report

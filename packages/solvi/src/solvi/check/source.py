@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ..answers import AnswerType
-from ..catalog import Catalog
-from ..outputs import MISSING
-from ..parts import Part
-from ..steps import finish
-from ..typed import alternatives, type_name
+from ..declare.answers import AnswerType
+from ..declare.catalog import Catalog
+from ..declare.outputs import MISSING
+from ..declare.parts import Part
+from ..declare.typed import alternatives, type_name
+from ..engine.steps import finish
 from .findings import Finding, error, warning
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

@@ -7,13 +7,13 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Any
 
-from ..answers import infer_answer
-from ..catalog import Catalog
-from ..outputs import MISSING
-from ..parts import Part
+from ..declare.answers import infer_answer
+from ..declare.catalog import Catalog
+from ..declare.outputs import MISSING
+from ..declare.parts import Part
+from ..declare.typed import can_agree, type_name
 from ..strategist import PlanError, Strategist
-from ..typed import can_agree, type_name
-from ..wording import choices
+from ..support.wording import choices
 from .findings import Finding, error, warning
 
 Readers = dict[str, list[Part]]

@@ -13,10 +13,10 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from tracecore.printable import printable
+from tracecore.support.printable import printable
 
 from ..loading import failure_text, place_of
-from ..wording import error_text
+from ..support.wording import error_text
 from .output import BAD, say, warn
 
 FAILED, MISUSE = 1, 2

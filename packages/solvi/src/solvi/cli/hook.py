@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from ..hooks import audit as audits
-from ..hooks import doctor as doctors
 from ..hooks import entry, scan
-from ..hooks import install as installer
-from ..hooks.agents import ASK, DENY
+from ..hooks.agents.profiles import ASK, DENY
 from ..hooks.errors import HookError
 from ..hooks.project import Project
-from ..hooks.rules import Rules, load_rules
+from ..hooks.rules.rulefile import Rules, load_rules
+from ..hooks.setup import doctor as doctors
+from ..hooks.setup import install as installer
 from ..hooks.text import clip
 from ..storage import TraceStorage, open_storage
 from .errors import FAILED, Misuse, complain, finish

@@ -13,11 +13,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..jsonfile import parse_json, read_json, read_stream
 from ..loading import Loader, failure_text
 from ..storage import TraceStorage, open_storage
+from ..support.jsonfile import parse_json, read_json, read_stream
+from ..support.wording import choices
 from ..system import System
-from ..wording import choices
 from .errors import Misuse
 
 

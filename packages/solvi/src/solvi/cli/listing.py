@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from tracecore.printable import printable
+from tracecore.support.printable import printable
 
 from ..report.values import time_text
 from ..storage import Stored
-from ..wording import answer_text
+from ..support.wording import answer_text
 from .inputs import (
     ModelFilter,
     QuestionFilter,

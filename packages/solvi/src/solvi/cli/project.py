@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..catalog import Catalog
 from ..check import lint
+from ..declare.catalog import Catalog
 from ..loading import Loader, as_system
 from ..report.blocks import Code, Status
 from ..system import System

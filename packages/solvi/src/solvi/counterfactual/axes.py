@@ -12,8 +12,8 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
-from ..typed import alternatives
-from ..wording import show
+from ..declare.typed import alternatives
+from ..support.wording import show
 
 REACH = 2**40  # an open range ends this many times the present value away
 FIRST_STEP = Fraction(1, 1024)  # of the present value, where there is no next number

@@ -8,8 +8,8 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-from ..records import write_value
-from ..wording import answer_text, show
+from ..engine.records import write_value
+from ..support.wording import answer_text, show
 
 
 @dataclass(frozen=True)

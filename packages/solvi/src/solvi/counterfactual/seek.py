@@ -11,10 +11,10 @@ from itertools import combinations, pairwise, product
 from time import thread_time
 from typing import Any, NamedTuple
 
-from ..outputs import MISSING
+from ..declare.outputs import MISSING
 from ..strategist import Strategist
-from ..trace import Trace
-from ..wording import as_names, choices, show
+from ..support.wording import as_names, choices, show
+from ..traces.trace import Trace
 from .axes import Axis, Choice, NoAxis, Scale, axis_for, cost, roundest
 from .findings import Change, Counterfactual, Counterfactuals, spell
 from .whatif import Outcome, WhatIf

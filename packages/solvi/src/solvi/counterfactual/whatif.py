@@ -5,14 +5,14 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ..execute import Execution
-from ..intake import admit
-from ..records import Record, Result
-from ..steps import failure
+from ..declare.typed import TypeRejected
+from ..engine.execute import Execution
+from ..engine.intake import admit
+from ..engine.records import Record, Result
+from ..engine.steps import failure
+from ..engine.verdict import decide
 from ..strategist import Strategist
-from ..trace import Trace
-from ..typed import TypeRejected
-from ..verdict import decide
+from ..traces.trace import Trace
 
 
 class Outcome(NamedTuple):

@@ -12,13 +12,13 @@ from typing import Any
 
 from tracecore import Problem, find_opaque
 
-from ..execute import Execution
-from ..intake import admit
-from ..records import write_value
+from ..engine.execute import Execution
+from ..engine.intake import admit
+from ..engine.records import write_value
 from ..response import Response
 from ..storage import Stored, TraceStorage, open_storage
+from ..support.wording import answer_text, error_text
 from ..system import Ask, System
-from ..wording import answer_text, error_text
 from .comparison import Comparison, Data
 
 __all__ = ["DiffReport", "diff"]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..records import Record, computed_digest
+from ..engine.records import Record, computed_digest
 from ..response import Response
-from ..wording import show
+from ..support.wording import show
 
 Data = dict[str, Any]
 _FIELDS = ("answer", "status", "guard", "confidence")

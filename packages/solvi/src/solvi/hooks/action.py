@@ -7,7 +7,7 @@ replays long after the files have changed.
 from collections.abc import Iterator
 from typing import TypedDict
 
-from .globs import Name
+from .rules.globs import Name
 from .text import lines_of
 
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from ..storage import Stored, TraceStorage
 from .action import Action
-from .checks import NotRecorded
-from .decision import FORMAT, QUESTION, system_of
 from .errors import HookError
-from .rules import Rules
-from .verdict import Verdict
+from .judge.checks import NotRecorded
+from .judge.decision import FORMAT, QUESTION, system_of
+from .judge.verdict import Verdict
+from .rules.rulefile import Rules
 
 
 class Replayed(NamedTuple):

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
+from .agents.payload import MAX_BYTES
 from .flags import Flags, usage
-from .payload import MAX_BYTES
 
 
 def run(verb: str, arguments: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .agents import AGENTS
+from .agents.profiles import AGENTS
 from .project import Project
 
 _IGNORED = ("--decider", "--model", "--calibration")

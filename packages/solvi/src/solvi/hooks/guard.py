@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import timelimit
 from .action import Action
-from .agents import ALLOW, ASK, DENY, TOOLS, answer
-from .decision import QUESTION, save, system_of
+from .agents.payload import field, read_payload, tool_call, working_folder
+from .agents.profiles import ALLOW, ASK, DENY, TOOLS, answer
 from .errors import HookError
 from .flags import Flags
-from .payload import field, read_payload, tool_call, working_folder
+from .judge import timelimit
+from .judge.decision import QUESTION, save, system_of
+from .judge.timelimit import Deadline, TimeUp, time_limit
+from .judge.verdict import Verdict
 from .project import Project
-from .rules import Rules, load_rules
+from .rules.rulefile import Rules, load_rules
 from .text import clip, printable
-from .timelimit import Deadline, TimeUp, time_limit
-from .verdict import Verdict
 
 
 def guard(verb: str, flags: Flags, stdin: bytes) -> dict[str, Any] | None:
@@ -88,7 +88,7 @@ class _ToolCall:
             from .shell.effects import read_command
 
             return read_command(*arguments)
-        from .edits import read_edit
+        from .edit.edits import read_edit
 
         checked = "--no-instruction-check" not in self.flags
         return {"changes": read_edit(*arguments), "instruction_check": checked}

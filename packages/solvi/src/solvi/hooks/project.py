@@ -8,8 +8,8 @@ from functools import cached_property
 from posixpath import join
 
 from .action import File
-from .agents import AGENTS, Agent
-from .globs import Name
+from .agents.profiles import AGENTS, Agent
+from .rules.globs import Name
 from .text import read_text
 
 DEFAULT_RULES = ".claude/solvi-rules.toml"

@@ -7,12 +7,12 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 from .action import Change
-from .changes import changed, deleted
+from .edit.changes import changed, deleted
 from .errors import HookError
+from .judge.verdict import Verdict
 from .project import OWN_FOLDER, Project
-from .rules import Rules
+from .rules.rulefile import Rules
 from .text import read_text, with_lf
-from .verdict import Verdict
 
 
 def check_files(project: Project, rules: Rules, paths: Sequence[str]) -> Iterator[Verdict]:

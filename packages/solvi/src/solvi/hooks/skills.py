@@ -11,14 +11,14 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from ..answers import Answer, Question
-from ..catalog import Catalog
+from ..declare.answers import Answer, Question
+from ..declare.catalog import Catalog
 from ..system import System
-from .agents import context
-from .decision import part, save
+from .agents.payload import field, read_payload, working_folder
+from .agents.profiles import context
 from .errors import HookError
 from .flags import Flags
-from .payload import field, read_payload, working_folder
+from .judge.decision import part, save
 from .project import DEFAULT_SKILLS
 from .text import clip, lines_of, printable, read_text
 

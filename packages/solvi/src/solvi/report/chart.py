@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import count
 from math import ceil
 
-from ..wording import ABSTAINED
+from ..support.wording import ABSTAINED
 from .blocks import Chart
 from .tags import Html, tag
 from .values import time_text

@@ -6,7 +6,7 @@ from typing import Any
 
 from tracecore import decode
 
-from ..wording import answer_text
+from ..support.wording import answer_text
 from .blocks import Cell, Chart, Code, Outline, Section, Share, Status, Table
 from .values import time_text, value_text
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracecore import Opaque, decode
 
-from ..wording import OrderedRepr
+from ..support.wording import OrderedRepr
 
 MAX_SHOWN = 4000
 

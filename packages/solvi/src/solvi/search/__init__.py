@@ -4,7 +4,7 @@ from .api import search
 from .limits import Stop
 from .problem import SearchWarning
 from .progress import Progress
-from .run import SearchRun
+from .result.run import SearchRun
 from .spaces import Tree
 from .tally import Broken, Nearest
 

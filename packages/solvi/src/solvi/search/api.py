@@ -8,19 +8,19 @@ from time import monotonic
 from typing import Any
 
 from ..acceptance import CHECKS
+from ..support.wording import as_names
 from ..system import System
-from ..wording import as_names
-from . import conclude, summary
-from .cursor import Cursor
 from .limits import MIN_IDLE, Limits, Stop
 from .problem import Problem, warn
 from .progress import Progress, reporting
-from .promises import audit as audit_promises
-from .resume import take_up
-from .run import SearchRun
+from .result import conclude, summary
+from .result.cursor import Cursor
+from .result.resume import take_up
+from .result.run import SearchRun
 from .spaces import kind_of, whole
 from .tally import Tally
-from .walk import Judging, Walk
+from .walk.audit import audit as audit_promises
+from .walk.walk import Judging, Walk
 
 
 def search(
@@ -111,7 +111,7 @@ def search(
         deadline = None if time_limit is None else started + time_limit
         limits = Limits(run.budget, max(MIN_IDLE, 100 * budget), deadline, cancel, report)
         if in_parallel and work:
-            from .parallel import walk_in_parallel
+            from .parallel.leader import walk_in_parallel
 
             work = walk_in_parallel(judging, tally, limits, work, workers, executor)
         # After workers, this only finds out whether another ask is due.

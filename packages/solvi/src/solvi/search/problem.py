@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..acceptance import CHECKS, Accept, read_accept
-from ..execute import Execution
-from ..intake import Rejected, admit, amend, as_dict
-from ..parts import Part
-from ..records import given_digests
+from ..declare.parts import Part
+from ..engine.execute import Execution
+from ..engine.intake import Rejected, admit, amend, as_dict
+from ..engine.records import given_digests
+from ..engine.verdict import root_causes
 from ..strategist import Plan, Route, Strategist
-from ..verdict import root_causes
-from ..wording import as_names, choices
+from ..support.wording import as_names, choices
 from .kept import Kept
 from .spaces import Domains, Space, Tree, read_space
 

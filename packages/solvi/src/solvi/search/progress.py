@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from time import monotonic
 from typing import Any, NamedTuple
 
-from ..wording import show
+from ..support.wording import show
 from .problem import Problem
 from .tally import Tally
 

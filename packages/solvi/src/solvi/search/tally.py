@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .judge import MAX_REFUSALS, Refusal, lumped
+from .evaluate.judge import MAX_REFUSALS, Refusal, lumped
 from .kept import Kept, Order
 from .spaces import Spot
 

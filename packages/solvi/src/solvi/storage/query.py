@@ -7,7 +7,7 @@ from typing import Any
 
 from tracecore import decode, dumps
 
-from ..outputs import MISSING
+from ..declare.outputs import MISSING
 
 
 class Query:

@@ -10,11 +10,11 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from tracecore import ERASURE, LogDamaged, Mismatch, Problem, backend_of, open_log, replay_report
-from tracecore.log import Anchor, Progress
+from tracecore.logs.log import Anchor, Progress
 
-from ..outputs import MISSING
+from ..declare.outputs import MISSING
 from ..response import Response
-from ..wording import error_text
+from ..support.wording import error_text
 from .query import Query, decision_tags, epoch
 from .stored import ASK, SEARCH, Stored, decision_body, search_body
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Any
 
-from ..wording import ABSTAINED
+from ..support.wording import ABSTAINED
 from .stored import Stored
 
 MAX_BUCKETS = 60

@@ -9,7 +9,7 @@ from pprint import pformat
 from typing import Any
 
 from ...belief import parse_ref
-from ...support import ProofStep, SupportGraph
+from ...proof_steps import ProofStep, SupportGraph
 from ...values import format_value
 from ...verify import CheckResult, Severity, VerificationReport
 

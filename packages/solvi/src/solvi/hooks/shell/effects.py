@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any
 
 from ..action import Action, Change, File
+from ..agents.payload import field
 from ..errors import HookError
-from ..payload import field
 from ..project import Project
-from ..rules import Rule, Rules
+from ..rules.rulefile import Rule, Rules
 from ..text import with_lf
 from . import writes
 from .script import UNCHECKED, Command, Folder, Input, read_script
@@ -122,7 +122,7 @@ class _Disk:
                 self.fault = str(error)
 
     def _patch(self, command: Command, cwd: str | None) -> list[Change]:
-        from ..patch import read_patch
+        from ..edit.patch import read_patch
 
         patch = command.words[1] if len(command.words) > 1 else command.stdin
         if patch is Input.PIPE or cwd is None:
@@ -145,6 +145,6 @@ class _Disk:
         """The file at `path`. If `source` is a folder, examples of its guarded files, as named at `path`."""
         if source is None or not os.path.isdir(source) or os.path.islink(source):
             return [self._project.file(path)]
-        from ..folders import guarded_files
+        from ..edit.folders import guarded_files
 
         return guarded_files(self._project, source, path, rules)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from ..errors import HookError
-from ..patterns import program_name
+from ..rules.patterns import program_name
 from .options import Arguments
 from .syntax import HERE_TEXT, is_broken, parse
 from .words import Word, read_words, source_of

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from ..globs import expand_braces
+from ..rules.globs import expand_braces
 
 EXPANSIONS = frozenset(
     {"simple_expansion", "expansion", "arithmetic_expansion", "command_substitution", "process_substitution"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 
-from ..patterns import program_name
+from ..rules.patterns import program_name
 from .options import Arguments
 from .words import Word
 

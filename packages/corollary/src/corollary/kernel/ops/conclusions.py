@@ -1,0 +1,138 @@
+"""Concluding: recording what a rule, a formula or a model drew from believed inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from ...belief import Belief, check_key, format_value, new_belief, values_equal
+from ...errors import CircularDefeatError, FormulaError, NotBelievedError, UnresolvedConflictError
+from ...formula import evaluate, formula_keys, reproduces
+from ...justification import new_justification
+from ...records import as_keys
+from ...values import SCALARS, detach
+from ..events import Believe
+from ..state import State
+from ..step import Step
+from ..tms.graph import Graph, Key, Node
+from ..wording import why_out
+
+
+def believed(key: Key) -> Node:
+    """The revision that gives a key its one believed value."""
+    if node := key.usable():
+        return node
+    if key.live:
+        sides = ", ".join(str(side.belief) for side in key.believed())
+        raise UnresolvedConflictError(f"{key.name!r} has conflicting values ({sides}); resolve the conflict")
+    raise NotBelievedError(f"{key.name!r} is not believed ({why_out(key.revisions[-1])})")
+
+
+def antecedents_of(graph: Graph, names: Iterable[str]) -> list[Node]:
+    """The believed revisions that keys or refs name. A ref may pick one side of a conflict."""
+    ants = []
+    for name in names:
+        if key := graph.keys.get(name):
+            ants.append(key.live[0] if len(key.live) == 1 else believed(key))
+        elif (node := graph.find(name)).live:
+            ants.append(node)
+        else:
+            raise NotBelievedError(f"{name!r} is not believed ({why_out(node)})")
+    return ants
+
+
+def key_list(keys: str | Iterable[str]) -> tuple[str, ...]:
+    """Keys that need not exist, checked and each given once."""
+    return tuple(dict.fromkeys(map(check_key, as_keys(keys))))
+
+
+def run_formula(formula: str, ants: Iterable[Node]) -> float:
+    """A formula's result. It may name only antecedents."""
+    values = {ant.name: ant.belief.value for ant in ants}
+    if strangers := [key for key in formula_keys(formula) if key not in values]:
+        raise FormulaError(f"the formula uses {', '.join(strangers)}, which must be among its antecedents")
+    return evaluate(formula, values)
+
+
+def check_formula(formula: str, ants: Iterable[Node], value: Any) -> None:
+    """Refuse a formula that does not give `value`."""
+    result = run_formula(formula, ants)
+    if not reproduces(result, value):
+        raise FormulaError(
+            f"formula {formula!r} evaluates to {format_value(result)}, but the value is {format_value(value)}"
+        )
+
+
+def conclude(
+    state: State,
+    now: datetime,
+    name: str,
+    value: Any,
+    step: Step,
+    ants: Sequence[Node],
+    unless: tuple[str, ...],
+    claim: str,
+    metadata: Mapping[str, Any] | None,
+    again: Node | None = None,
+) -> Belief:
+    """Support the believed revision that has this value, or else make a new one.
+
+    When a revision is being derived `again`, that is the one to support if the value is the same.
+    """
+    graph = state.graph
+    key = graph.keys.get(name)
+    if again:
+        action, node = "rederive", again if values_equal(value, again.belief.value) else None
+    else:
+        node = key.holding(value) if key else None
+        action = "support" if node else "derive"
+    if node:
+        belief, ref = node.belief, node.ref
+    else:
+        revision = len(key.revisions) + 1 if key else 1
+        ref = f"{name}@{revision}"
+        belief = new_belief(
+            name, value if type(value) in SCALARS else detach(value), step.source, revision, claim,
+            step.confidence, now, detach(dict(metadata)) if metadata else {},
+        )  # fmt: skip
+    if unless or graph.gates:
+        _refuse_circular_defeat(graph, name, node, ants, unless)
+    refs, keys = [], []
+    for ant in ants:
+        refs.append(ant.ref)
+        keys.append(ant.name)
+    record = new_justification(
+        f"j{graph.issued + 1}", ref, step.kind, tuple(refs), unless,
+        tuple(keys) if step.inputs is None else step.inputs, step.source, step.rule, step.formula,
+        step.confidence, None, None, step.note, now,
+    )  # fmt: skip
+    state.apply(Believe(action, record, None if node else belief))
+    return belief
+
+
+def _refuse_circular_defeat(
+    graph: Graph, name: str, node: Node | None, ants: Sequence[Node], unless: tuple[str, ...]
+) -> None:
+    """Raise if what follows from a conclusion leads back to its needs by a path with an `unless` on it."""
+    if name in unless:
+        raise CircularDefeatError(f"{name!r} cannot be believed unless {name!r}")
+    for defeater in unless:
+        graph.gate(defeater)
+    # Every such loop enters some defeater through a justification that needs something.
+    if not graph.derived_defeater and name not in graph.gates:
+        return
+    gate = graph.gates.get(name)
+    queue = [(link.node, False) for link in node.all_users()] if node else []
+    queue += [(link.node, True) for link in gate.all_users()] if gate else []
+    seen, needed = set(queue), set(ants)
+    for reached, defeating in queue:
+        if reached.name in unless or (defeating and reached in needed):
+            raise CircularDefeatError(f"{name!r} would depend on its own absence, through {reached.ref}")
+        gate = graph.gates.get(reached.name)
+        following = [(link.node, defeating) for link in reached.all_users()]
+        following += [(link.node, True) for link in gate.all_users()] if gate else []
+        for item in following:
+            if item not in seen:
+                seen.add(item)
+                queue.append(item)

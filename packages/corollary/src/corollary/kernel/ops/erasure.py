@@ -1,0 +1,69 @@
+"""Erasing: which revisions it reaches, and removing their content from memory."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import datetime
+from heapq import heapify
+
+from ...changes import Event
+from ...justification import Justification
+from ...source import Source
+from ...textmatch.citation import forget_documents
+from ..events import Erase
+from ..state import State
+from ..tms.confidence import forget
+from ..tms.graph import ERASED, Link, by_seq
+from ..wording import history_event
+from .premises import document_text
+
+
+def of_key(state: State, now: datetime, name: str) -> Erase:
+    """The erasure of every revision of a key, and of each revision that was ever derived from one."""
+    nodes = state.graph.downstream(state.graph.key(name).revisions, unless=False)
+    return Erase(now, [node.ref for node in sorted(nodes, key=by_seq)], [])
+
+
+def of_document(state: State, now: datetime, name: str) -> Erase:
+    """The erasure of a document."""
+    document_text(state, name)
+    return Erase(now, [], [name])
+
+
+def scrub(state: State, event: Erase) -> None:
+    """Drop the content that an applied erasure names. This cannot be undone."""
+    for name in event.documents:
+        state.documents.pop(name, None)
+        forget_documents()
+    refs = set(event.refs)
+    for i, entry in enumerate(state.history):
+        if (entry.node.ref if isinstance(entry, Link) else entry.ref) in refs:
+            old = history_event(entry)
+            state.history[i] = Event(old.at, old.action, old.ref, "" if old.action == "erase" else ERASED)
+    for ref in event.refs:
+        node = state.graph.nodes[ref]
+        source = _bare(node.belief.source)
+        node.belief = replace(node.belief, value=None, claim="", metadata={ERASED: True}, source=source)
+        node.reason, node.recipes = f"retracted: {ERASED}", None
+        forget(node)
+        for link in node.links:
+            link.record = _emptied(link.record)
+    # The heap also holds justifications that were replaced since.
+    state.expiries[:] = [
+        entry for entry in state.expiries if not (entry[2].off and entry[2].node.ref in refs)
+    ]
+    heapify(state.expiries)
+
+    def reword(reason: str) -> str:
+        ref, colon, _ = reason.partition(": ")
+        return f"{ref}: {ERASED}" if colon and ref in refs else reason
+
+    state.ledger._reword(reword)
+
+
+def _emptied(record: Justification) -> Justification:
+    return replace(record, source=_bare(record.source), formula=None, note="")
+
+
+def _bare(source: Source) -> Source:
+    return Source(source.kind, source.name) if source.detail else source

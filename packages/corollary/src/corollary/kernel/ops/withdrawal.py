@@ -1,0 +1,97 @@
+"""Taking beliefs back: one at a time, by source, or because a document changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from ...errors import NotBelievedError
+from ...source import Source
+from ...textmatch import citation_fault, value_in_text
+from ..events import PutDocument, Restore, Withdraw
+from ..state import State
+from ..tms.graph import Link, Node
+from ..wording import why_out
+from .outcomes import accountable, learn
+from .premises import document_text
+
+
+def blames(fault: str) -> bool:
+    """Whether `fault` says that the source was wrong."""
+    if fault not in ("none", "source"):
+        raise ValueError(f"fault must be 'none' or 'source', got {fault!r}")
+    return fault == "source"
+
+
+def retract(state: State, now: datetime, name: str, reason: str, blame: bool) -> list[Node]:
+    """Retract a ref, or every `IN` revision of a key. Returns those that were not retracted before."""
+    node = state.graph.find(name)
+    if name == node.ref:
+        nodes = [node] if node.retracted is None else []
+    elif not (nodes := node.key.believed()):
+        raise NotBelievedError(f"{name!r} is not believed ({why_out(node)}), so there is nothing to retract")
+    for node in nodes if blame else ():
+        if not (sources := accountable(node.links)):
+            raise ValueError(
+                f"{node.ref} rests only on rules or formulas, so no source is at fault; "
+                "retract the wrong input instead"
+            )
+        learn(state, now, node, sources, False, reason or "retracted")
+    if nodes:
+        state.apply(Withdraw(now, [(node.ref, None, reason) for node in nodes]))
+    return nodes
+
+
+def restore(state: State, now: datetime, name: str) -> Node:
+    """Undo the retraction of a ref, or of a key's latest retracted revision."""
+    node = state.graph.find(name)
+    if name != node.ref:
+        retracted = (n for n in reversed(node.key.revisions) if n.retracted is not None and not n.erased)
+        node = next(retracted, node)
+    if node.erased:
+        raise NotBelievedError(f"{node.ref} was erased, so it cannot be restored")
+    if node.retracted is not None:
+        state.apply(Restore(now, node.ref))
+    elif name != node.ref:
+        raise NotBelievedError(f"{name!r} has no retracted revision to restore")
+    return node
+
+
+def retract_source(state: State, now: datetime, source: Source, reason: str, blame: bool) -> list[Node]:
+    """Withdraw every justification that a source gave. Returns the nodes that went `OUT`."""
+    said = _by_node(state.graph.by_source.get(source.id, ()))
+    for node, links in said.items() if blame else ():
+        if node.retracted is None:
+            learn(state, now, node, accountable(links), False, reason or "retracted")
+    return _withdraw(state, now, said, reason)
+
+
+def replace_document(state: State, now: datetime, name: str, text: str) -> list[Node]:
+    """Change a document and withdraw the citations it no longer bears out. Returns what went `OUT`."""
+    document_text(state, name)
+    state.apply(PutDocument(name, text))
+    broken = []
+    for link in state.graph.by_source.get(Source.document(name).id, ()):
+        quote, value = link.record.source.quote, link.node.belief.value
+        # A quote that never stated its value was cited with `check_value=False`.
+        if quote and citation_fault(text, quote, value, check_value=value_in_text(value, quote)):
+            broken.append(link)
+    return _withdraw(state, now, _by_node(broken), f"document {name!r} changed")
+
+
+def _by_node(links: Iterable[Link]) -> dict[Node, list[Link]]:
+    groups: dict[Node, list[Link]] = {}
+    for link in links:
+        groups.setdefault(link.node, []).append(link)
+    return groups
+
+
+def _withdraw(state: State, now: datetime, groups: dict[Node, list[Link]], reason: str) -> list[Node]:
+    """A revision with no other justification is retracted, which can be undone; others lose these."""
+    items: list[tuple[str, str | None, str]] = []
+    for node, links in groups.items():
+        if len(links) < len(node.links):
+            items += [(node.ref, link.record.id, reason) for link in links]
+        elif node.retracted is None:
+            items.append((node.ref, None, reason))
+    return [node for node in state.apply(Withdraw(now, items)) if not node.live] if items else []

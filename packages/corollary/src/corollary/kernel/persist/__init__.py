@@ -1,0 +1,1 @@
+"""A base as a snapshot, or as events in a log."""

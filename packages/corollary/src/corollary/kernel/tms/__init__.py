@@ -1,0 +1,1 @@
+"""The dependency graph, and the labels and indexes kept over it."""

@@ -1,0 +1,40 @@
+"""The net changes of label since someone last asked."""
+
+from __future__ import annotations
+
+from ...changes import Change, ChangeKind, new_change
+from .graph import Graph, Node
+
+
+class ChangeLog:
+    """The nodes whose label changed, in the order that each first did."""
+
+    def __init__(self) -> None:
+        self.before: dict[Node, bool] = {}  # whether each was live
+        self.direct: dict[Node, None] = {}  # those asserted, retracted, restored or expired themselves
+
+    def truncate(self, changed: int, direct: int) -> None:
+        """Go back to when the log had these lengths."""
+        while len(self.before) > changed:
+            self.before.popitem()
+        while len(self.direct) > direct:
+            self.direct.popitem()
+
+    def net(self) -> list[Change]:
+        """A change for each node whose label is not what it was."""
+        kinds = ChangeKind.OUT, ChangeKind.IN
+        return [
+            new_change(kinds[node.live], node.belief, node.reason)
+            for node, was_live in self.before.items()
+            if node.live is not was_live
+        ]
+
+    def kept(self, graph: Graph) -> list[Change]:
+        """A `KEPT` entry for each believed conclusion that nothing touched."""
+        keys = dict.fromkeys(node.name for node in self.direct if node.live is not self.before[node])
+        reason = f"independent of {', '.join(keys)}" if keys else "unaffected"
+        return [
+            new_change(ChangeKind.KEPT, node.belief, reason)
+            for node in graph.in_order()
+            if node.live and node not in self.before and any(link.record.rederivable for link in node.links)
+        ]

@@ -1,0 +1,1 @@
+"""What the user writes: parts, catalogs, questions and outputs."""

@@ -1,0 +1,62 @@
+"""What a part may return besides a plain value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any, Final
+
+from ..support.fields import Fields
+
+
+class _Missing(Enum):
+    MISSING = "MISSING"
+
+    def __repr__(self) -> str:
+        return "MISSING"
+
+    __str__ = __repr__
+
+    def __bool__(self) -> bool:
+        return False
+
+
+MISSING: Final = _Missing.MISSING
+"""The value of a step that failed."""
+
+
+class Fail(Fields):
+    """A check's "no" with its reasons. It is falsy, so `return fits or Fail("too long")` works."""
+
+    __slots__ = ("reasons",)
+
+    def __init__(self, *reasons: object) -> None:
+        self.reasons = [str(reason) for reason in reasons]
+
+    def __bool__(self) -> bool:
+        return False
+
+
+class Quote(Fields):
+    """A value read from `text[start:end]` of the fact named `source`."""
+
+    __slots__ = ("value", "start", "end", "source", "confidence")
+
+    def __init__(
+        self, value: Any, start: int, end: int, source: str = "doc", confidence: float = 1.0
+    ) -> None:
+        self.value = value
+        self.start = start
+        self.end = end
+        self.source = source
+        self.confidence = confidence
+
+
+class Decision(Fields):
+    """A value chosen among several, with the probability of each; its confidence is `probs[value]`."""
+
+    __slots__ = ("value", "probs")
+
+    def __init__(self, value: Any, probs: Mapping[Any, float]) -> None:
+        self.value = value
+        self.probs = dict(probs)

@@ -1,0 +1,166 @@
+"""What a step did, what a question came to, and the hashes that chain the steps."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from tracecore import EncodeError, digest, digest_encoded, encode
+
+from ..declare.outputs import MISSING
+from ..support.fields import Fields
+
+Convert = Callable[[Any], Any]
+_TAGGED = ("model", "probs", "extra")  # fields of a Record that may hold the user's text or values
+
+
+class Record(Fields):
+    """One step of a trace. `inputs` maps each fact it read to that value's digest."""
+
+    __slots__ = (
+        *("step", "kind", "name", "inputs", "value", "quote", "confidence", "error"),
+        *("provenance", "model", "probs", "extra", "prev", "hash"),
+    )
+
+    def __init__(
+        self,
+        step: int,
+        kind: str,
+        name: str,
+        inputs: dict[str, str],
+        value: Any,
+        quote: tuple[int, int, str] | None = None,
+        confidence: float = 1.0,
+        error: str | None = None,
+        provenance: str = "computed",
+        model: dict[str, str] | None = None,
+        probs: dict[Any, float] | None = None,
+        extra: dict[str, Any] | None = None,
+        prev: str = "",
+        hash: str = "",
+    ) -> None:
+        self.step = step
+        self.kind = kind
+        self.name = name
+        self.inputs = inputs
+        self.value = value
+        self.quote = quote
+        self.confidence = confidence
+        self.error = error
+        self.provenance = provenance
+        self.model = model
+        self.probs = probs
+        self.extra = extra
+        self.prev = prev
+        self.hash = hash
+
+    @property
+    def reasons(self) -> list[str]:
+        """The reasons of the `Fail` that a check returned."""
+        return list((self.extra or {}).get("reasons", ()))
+
+    def compute_hash(self, value_digest: str) -> str:
+        """The hash of every other field, the value standing in by its digest."""
+        head = [self.step, self.kind, self.name, self.inputs, value_digest, self.quote, self.confidence]
+        probs = None if self.probs is None else encode(self.probs)
+        return digest_encoded([*head, self.error, self.provenance, self.model, probs, self.extra, self.prev])
+
+    def dump(self, write: Convert) -> dict[str, Any]:
+        """The fields as a dict, with values passed through `write`."""
+        data = {name: getattr(self, name) for name in self.__slots__}
+        data["value"] = None if self.value is MISSING else write(self.value)
+        data["inputs"] = dict(self.inputs)
+        for name in _TAGGED:
+            data[name] = data[name] and write(data[name])
+        data["quote"] = self.quote and list(self.quote)
+        return data
+
+    @classmethod
+    def load(cls, data: dict[str, Any], read: Convert) -> Record:
+        """Undo `dump`. A field that holds None may be absent."""
+        record = cls(**{**data, "value": read(data.get("value"))})
+        if record.error is not None and record.value is None:
+            record.value = MISSING
+        record.quote = None if record.quote is None else tuple(record.quote)  # type: ignore[assignment]
+        record.inputs = dict(record.inputs)
+        for name in _TAGGED:
+            setattr(record, name, read(getattr(record, name)))
+        return record
+
+
+class Result(Fields):
+    """The answer to one question. `status` is "ok", "forced" or "abstain"; `answer` is None on abstention."""
+
+    __slots__ = ("answer", "confidence", "why", "status", "guard", "source", "kind", "provenance", "probs")
+
+    def __init__(
+        self,
+        answer: Any,
+        confidence: float,
+        why: str,
+        status: str,
+        guard: str | None = None,
+        source: str | None = None,
+        kind: str | None = None,
+        provenance: str | None = None,
+        probs: dict[Any, float] | None = None,
+    ) -> None:
+        self.answer = answer
+        self.confidence = confidence
+        self.why = why
+        self.status = status
+        self.guard = guard
+        self.source = source
+        self.kind = kind
+        self.provenance = provenance
+        self.probs = probs or {}
+
+    def dump(self, write: Convert) -> dict[str, Any]:
+        """The fields as a dict, with values passed through `write`."""
+        many = self.kind == "multi" and self.answer is not None
+        answer = write(list(self.answer) if many else self.answer)
+        return {**self._fields(), "answer": answer, "probs": write(self.probs)}
+
+    @classmethod
+    def load(cls, data: dict[str, Any], read: Convert) -> Result:
+        """Undo `dump`."""
+        answer = read(data["answer"])
+        many = data.get("kind") == "multi" and answer is not None
+        return cls(**{**data, "answer": tuple(answer) if many else answer, "probs": read(data.get("probs"))})
+
+
+def write_value(value: Any) -> Any:
+    """A value's stored form. One that has none is stored by its type's name; replay computes it again."""
+    try:
+        return encode(value)
+    except EncodeError:
+        return {"$unstored": type(value).__qualname__}
+
+
+def computed_digest(name: str, value: Any, warn: bool = False) -> str:
+    """The digest of what a step produced."""
+    if value is MISSING:
+        return ""
+    try:
+        return digest(value)
+    except EncodeError as error:
+        if warn:
+            warnings.warn(f"the trace holds only the type of the fact {name!r}: {error}", stacklevel=5)
+        return digest_encoded(write_value(value))
+
+
+def same_value(a: Any, b: Any) -> bool:
+    """Compared by digest, so that a loaded value whose class is unknown still equals the original."""
+    return computed_digest("", a) == computed_digest("", b)
+
+
+def given_digests(given: dict[str, Any]) -> dict[str, str]:
+    """The digest of each given fact. One that cannot be stored is an error: nothing could replay."""
+    digests = {}
+    for name, value in given.items():
+        try:
+            digests[name] = digest(value)
+        except EncodeError as error:
+            raise EncodeError(f"the given fact {name!r} cannot be recorded: {error}") from None
+    return digests

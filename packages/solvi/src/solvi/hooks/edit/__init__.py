@@ -1,0 +1,1 @@
+"""What an edit would do to the files, worked out in memory."""

@@ -1,0 +1,1 @@
+"""From an action and the rules to a stored verdict."""

@@ -1,0 +1,56 @@
+"""Keeping what `redact` rules match out of reasons and the log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ..rules.rulefile import Rules
+
+MASK = "[redacted]"
+
+
+class Masker:
+    """Masks the `forbid` matches of every `redact` rule, whichever files the rule covers."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._regexes = [regex for rule in rules.all if rule.redact for regex in rule.forbid]
+
+    def mask(self, text: str) -> str:
+        """The text with each match replaced, sought line by line as `forbid` does.
+
+        The lines after a match are dropped, since it may be only the start of a secret, like a key's header.
+        """
+        lines = text.split("\n") if self._regexes else []
+        for index, line in enumerate(lines):
+            if (masked := self._mask_line(line)) != line:
+                return "\n".join([*lines[:index], masked]) + " ..." * any(lines[index + 1 :])
+        return text
+
+    def learn(self, lines: Iterable[str]) -> None:
+        """Mask what matches in these lines wherever it stands: `^KEY=.+` misses the `+KEY=1` of a patch."""
+        secrets = {found[0] for line in lines for regex in self._regexes for found in regex.finditer(line)}
+        self._regexes += [re.compile(re.escape(secret)) for secret in secrets]
+
+    def finds_any(self, data: object) -> bool:
+        """Whether any string in JSON data has a match."""
+        return any(self.mask(text) != text for text in strings_in(data))
+
+    def _mask_line(self, line: str) -> str:
+        # Matches are all sought in the original, since masking one could break another that overlaps it.
+        spans = sorted(found.span() for regex in self._regexes for found in regex.finditer(line) if found[0])
+        pieces, position = [], 0
+        for start, end in spans:
+            if start >= position:
+                pieces += [line[position:start], MASK]
+            position = max(position, end)
+        return "".join(pieces) + line[position:]
+
+
+def strings_in(data: object) -> Iterator[str]:
+    """The string values in JSON data."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from strings_in(item)

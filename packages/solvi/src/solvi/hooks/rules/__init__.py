@@ -1,0 +1,1 @@
+"""The rules file and its pattern languages."""

@@ -1,0 +1,1 @@
+"""Putting the guard into an agent's settings, and checking that it works."""

@@ -1,0 +1,168 @@
+"""`doctor`: is the guard installed, does it run, and do its rules cover anything?"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from glob import escape, iglob
+from typing import Literal, NamedTuple
+
+from ..agents.profiles import AGENTS, CURSOR_SHELL_EVENT, DENY, Agent, answer
+from ..errors import HookError
+from ..project import Project
+from ..rules.globs import Globs
+from ..rules.rulefile import Rules, load_rules
+from ..scan import files_below
+from .install import TOOL_SECONDS, Hook, installed, join_command
+from .settings import Settings
+
+_PROBE = "solvi-doctor-probe"
+_PROBE_RULES = {
+    "rule": [{"id": f"{_PROBE}-file", "paths": _PROBE}, {"id": f"{_PROBE}-run", "commands": _PROBE}]
+}
+# It has the fields of every tool, so one input serves them all.
+_PROBE_INPUT = {"file_path": _PROBE, "content": "", "command": _PROBE}
+_PROBE_PATCH = f"*** Begin Patch\n*** Add File: {_PROBE}\n+\n*** End Patch"
+
+
+class Note(NamedTuple):
+    """One result of the examination. Only a problem makes it fail."""
+
+    level: Literal["ok", "note", "problem"]
+    text: str
+
+
+def examine(project: Project, agents: list[Agent] | None, *, own_rules: bool) -> Iterator[Note]:
+    """Examine `agents`, which must all have the guard, or all agents, of which one must.
+
+    With `own_rules` the project's rules file is examined; else those that the installed commands name.
+    """
+    rules_files = {}
+    for agent in agents or AGENTS.values():
+        try:
+            hooks = [
+                hook
+                for hook in installed(Settings(project.path(agent.settings)))
+                if hook.verb != "pick-skill"
+            ]
+        except HookError as error:
+            yield Note("problem", f"{agent.name}: {error}")
+            continue
+        if not hooks:
+            yield Note("problem" if agents else "note", f"{agent.name}: not installed")
+        for hook in hooks:
+            yield _probe(project, agent, hook)
+            if unseen := _unseen_tools(agent, hook):
+                yield Note("problem", f"{agent.name}: the matcher of {hook.verb} misses {', '.join(unseen)}")
+            rules_files[project.path(hook.rules)] = True
+    if not rules_files and not agents:
+        yield Note("problem", "no agent has the guard; run `solvi hook install`")
+    for path in [project.rules] if own_rules or not rules_files else rules_files:
+        try:
+            rules = load_rules(path)
+        except HookError as error:
+            yield Note("problem", str(error))
+        else:
+            counted = f"{project.file(path)['path']}: {len(rules.all)} valid rules"
+            yield Note("ok" if rules.all else "problem", counted)
+            yield from _idle_globs(project, rules)
+
+
+def _unseen_tools(agent: Agent, hook: Hook) -> list[str]:
+    """The verb's tools that the agent would not send to it."""
+    if hook.event == CURSOR_SHELL_EVENT or hook.matcher in (None, "", "*"):
+        return []
+    tools = agent.edit_tools if hook.verb == "pre-edit" else agent.shell_tools
+    try:
+        return [tool for tool in tools if not re.search(str(hook.matcher), tool)]
+    except re.error:
+        return list(tools)
+
+
+def _probe(project: Project, agent: Agent, hook: Hook) -> Note:
+    """Run the installed command as the agent would, on a sample that rules made for the purpose deny."""
+    tool = (agent.edit_tools if hook.verb == "pre-edit" else agent.shell_tools)[0]
+    given = _PROBE_INPUT | ({"command": _PROBE_PATCH} if tool == "apply_patch" else {})
+    payload = {
+        "hook_event_name": hook.event,
+        "cwd": project.root,
+        "tool_name": tool,
+        "tool_input": given,
+        **given,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        rules = os.path.join(folder, "rules.json")
+        with open(rules, "w", encoding="ascii") as file:
+            json.dump(_PROBE_RULES, file)
+        # Of a repeated flag, the last counts.
+        more = join_command(["--rules", rules, "--project", project.root, "--no-store"])
+        try:
+            done = subprocess.run(
+                f"{hook.handler['command']} {more}",
+                shell=True,
+                cwd=project.root,
+                env=os.environ | ({agent.root_variable: project.root} if agent.root_variable else {}),
+                input=json.dumps(payload),
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=TOOL_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return Note("problem", f"{agent.name}: {hook.verb} gave no answer within {TOOL_SECONDS} s")
+    if done.returncode == 0 and _is_denial(agent, hook, done.stdout):
+        return Note("ok", f"{agent.name}: {hook.verb} runs and denies a sample")
+    said = (done.stderr.strip() or done.stdout.strip() or "no output").splitlines()[-1]
+    return Note(
+        "problem",
+        f"{agent.name}: {hook.verb} does not deny a sample (exit {done.returncode}: {said}); "
+        f"run `solvi hook install --agent {agent.name}` again",
+    )
+
+
+def _is_denial(agent: Agent, hook: Hook, output: str) -> bool:
+    """Whether the output is a deny by the probe's rules, in the agent's dialect."""
+
+    def without_reasons(data: dict[str, object]) -> dict[str, object]:
+        return {
+            key: _PROBE if isinstance(text, str) and _PROBE in text else text for key, text in data.items()
+        }
+
+    try:
+        return bool(
+            json.loads(output, object_hook=without_reasons) == answer(agent, hook.event, DENY, _PROBE)
+        )
+    except ValueError:
+        return False
+
+
+def _idle_globs(project: Project, rules: Rules) -> Iterator[Note]:
+    root = project.file(project.root)
+    paths = (os.path.relpath(path, project.root).replace(os.sep, "/") for path in files_below(project.root))
+    names = [name for path in paths for name in project.file_in(root, path)["names"]]
+    for rule in rules.all:
+        for glob in rule.paths:
+            if not glob.startswith("!") and not Globs([glob]).covers(names) and not _is_there(project, glob):
+                hint = f"; for the folder's files, write {glob}/" * _is_bare_folder(project, glob)
+                yield Note("note", f"rule {rule.id}: the glob {glob} matches no file{hint}")
+
+
+def _is_there(project: Project, glob: str) -> bool:
+    """Whether a glob covers something that exists, though git ignores it or it lies elsewhere."""
+    globs = Globs([glob])
+    # One level stands for `**`, so that no whole disk is walked.
+    patterns = (re.sub(r"\*\*+", "*", choice.replace("[", "[[]")) for choice in globs.included)
+    paths = (path for pattern in patterns for path in iglob(os.path.join(escape(project.root), pattern)))
+    folder = project.path(glob.removesuffix("**"))
+    if glob.endswith(("/", "/**")) and os.path.isdir(folder):
+        return globs.reaches(project.file(folder)["names"])
+    return any(globs.covers(project.file(path)["names"]) for path in paths if not os.path.isdir(path))
+
+
+def _is_bare_folder(project: Project, glob: str) -> bool:
+    return not glob.endswith("/") and os.path.isdir(project.path(glob))

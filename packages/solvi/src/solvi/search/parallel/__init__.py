@@ -1,0 +1,1 @@
+"""Sharing a search out among workers."""

@@ -1,0 +1,1 @@
+"""The record of a search, and taking a stopped one up again."""

@@ -1,0 +1,1 @@
+"""Visiting the candidates of a space."""

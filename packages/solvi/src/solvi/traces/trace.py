@@ -1,0 +1,121 @@
+"""The Trace: a decision's input and steps, chained by hashes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tracecore import digest, digest_encoded
+
+from ..engine.execute import Execution
+from ..engine.records import Convert, Record, Result, computed_digest
+from ..strategist import Flow, Plan
+from ..support.fields import Fields
+
+VERSION = 1
+
+
+class Trace(Fields):
+    """All that is needed to check a decision again.
+
+    Each record's hash covers the one before, starting from `init_hash`. `seal` closes the chain and
+    covers the other fields, but for `timings` (milliseconds by step). `results` are the Response's.
+    """
+
+    __slots__ = (
+        *("init", "init_hash", "records", "skipped", "rejected", "timings"),
+        *("fingerprint", "early_exit", "seal", "results"),
+    )
+
+    init: dict[str, Any]
+    init_hash: str
+    records: list[Record]
+    skipped: list[tuple[str, str]]
+    rejected: list[tuple[str, str]]
+    timings: dict[str, float]
+    fingerprint: dict[str, Any]
+    early_exit: bool
+    seal: dict[str, str]
+    results: dict[str, Result]
+
+    @classmethod
+    def of(
+        cls,
+        execution: Execution,
+        plan: Plan,
+        results: dict[str, Result],
+        digests: dict[str, str],
+        rejected: list[tuple[str, str]],
+        early_exit: bool,
+        fingerprint: tuple[dict[str, Any], str],
+    ) -> Trace:
+        """Chain the steps of an execution. `digests` has the given facts', and gains the computed ones'."""
+        self = cls()
+        self.init, self.records, self.results = execution.given, [], results
+        self.skipped, self.rejected, self.timings = execution.skipped, rejected, execution.timings
+        self.fingerprint = {k: dict(v) if type(v) is dict else v for k, v in fingerprint[0].items()}
+        self.early_exit = early_exit
+        prev = self.init_hash = digest_encoded({name: digests[name] for name in self.init})
+        skipped = dict(execution.skipped)
+        for part in plan.first + plan.rest:
+            if part.name in skipped:
+                continue
+            record = execution.records[part.name]
+            record.step, record.prev = len(self.records) + 1, prev
+            record.inputs = {name: digests[name] for name in part.inputs}
+            if part.name not in digests:
+                digests[part.name] = computed_digest(part.name, record.value, warn=True)
+            prev = record.hash = record.compute_hash(digests[part.name])
+            self.records.append(record)
+        self.seal = {"run": self._run_digest(), "fingerprint": fingerprint[1]}
+        return self
+
+    def replay(self, catalog: Any, flow: Flow | None = None, trust_models: bool = False) -> dict[str, Any]:
+        """Check the hashes and run each step again; under a System, derive the answers again too.
+
+        Returns `{"ok", "steps", "mismatches", "models", "answers", "catalog"}` and never raises.
+        With `trust_models`, a model's recorded output is checked against its quote instead of a new call.
+        """
+        from .replay import replay  # most processes never replay
+
+        return replay(self, catalog, flow, trust_models)
+
+    def seal_is_intact(self) -> bool:
+        """Is all that lies outside the chain of records as it was?"""
+        fingerprint = digest(self.fingerprint) if self.fingerprint else self.seal.get("fingerprint")
+        return self.seal == {"run": self._run_digest(), "fingerprint": fingerprint}
+
+    def dump(self, write: Convert) -> dict[str, Any]:
+        """The trace as a dict, without the results; values pass through `write`."""
+        return {
+            "version": VERSION,
+            "init": {name: write(value) for name, value in self.init.items()},
+            "init_hash": self.init_hash,
+            "records": [record.dump(write) for record in self.records],
+            "skipped": [list(pair) for pair in self.skipped],
+            "rejected": [list(pair) for pair in self.rejected],
+            "timings": {name: round(ms, 4) for name, ms in self.timings.items()},
+            "fingerprint": write(self.fingerprint),
+            "early_exit": self.early_exit,
+            "seal": dict(self.seal),
+        }
+
+    @classmethod
+    def load(cls, data: dict[str, Any], read: Convert, results: dict[str, Result]) -> Trace:
+        """Undo `dump`."""
+        if data["version"] != VERSION or type(data["version"]) is not int:
+            raise ValueError(f"the trace has format version {data['version']!r}; upgrade solvi to read it")
+        self = cls()
+        self.init = {name: read(value) for name, value in data["init"].items()}
+        self.records = [Record.load(record, read) for record in data["records"]]
+        self.skipped = [(name, why) for name, why in data["skipped"]]
+        self.rejected = [(name, why) for name, why in data["rejected"]]
+        self.init_hash, self.early_exit, self.results = data["init_hash"], data["early_exit"], results
+        self.timings, self.seal = dict(data["timings"]), dict(data["seal"])
+        self.fingerprint = read(data.get("fingerprint"))
+        return self
+
+    def _run_digest(self) -> str:
+        last = self.records[-1].hash if self.records else self.init_hash
+        # Replay derives the other fields of a result again; the wording may differ between releases.
+        whys = {name: result.why for name, result in self.results.items()}
+        return digest_encoded([last, self.skipped, self.rejected, self.early_exit, whys])

@@ -1,0 +1,1 @@
+"""Hash-chained logs, and the backends that store them."""

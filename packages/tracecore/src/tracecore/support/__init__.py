@@ -1,0 +1,1 @@
+"""What solvi and corollary both need, and users do not."""

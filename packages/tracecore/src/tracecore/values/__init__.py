@@ -1,0 +1,1 @@
+"""Values as tagged JSON, their hashes, and the fingerprints of functions."""
