@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corollary.textmatch import CitationFault, citation_fault, contains_quote, value_in_text
-from corollary.textmatch.figures import find_figures
-from corollary.textmatch.normalise import normalise
+from tracecore.support.textmatch import find_figures, normalise
 
 MARCH_1 = date(2030, 3, 1)
 

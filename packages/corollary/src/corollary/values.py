@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from copy import deepcopy
 from decimal import Decimal
 from fractions import Fraction
@@ -9,10 +10,14 @@ from math import isclose
 from numbers import Real
 from typing import Any
 
+from tracecore.support.readable import Readable, number_text
+
 FLOAT_NOISE = 1e-13
 MAX_DEPTH = 100  # of lists and dicts in one value: far above real data, and within what files can hold
 MAX_SHOWN = 80
 SCALARS = frozenset({int, float, str, bool, type(None)})
+
+_whole = Readable(items=sys.maxsize, characters=sys.maxsize, depth=MAX_DEPTH)
 
 
 def values_equal(a: Any, b: Any) -> bool:
@@ -57,15 +62,26 @@ def _numbers_equal(a: Any, b: Any) -> bool:
 
 
 def format_value(value: Any) -> str:
-    """A value as reasons, proofs and transcripts show it: `12,345`, `1234.57`, `'text'`."""
-    if isinstance(value, float):
-        return f"{int(value):,}" if value.is_integer() and abs(value) < 1e15 else f"{value:.6g}"
-    if isinstance(value, str) and len(value) > MAX_SHOWN:
-        return repr(value[: MAX_SHOWN - 3] + "...")
+    """A value as reasons, proofs and transcripts show it: `12,345`, `1,234.56`, `2026-03-02`, `'text'`."""
+    kind = type(value)
+    if kind is str:
+        return repr(value if len(value) <= MAX_SHOWN else value[: MAX_SHOWN - 3] + "...")
+    if kind is int or isinstance(value, float | Decimal):
+        return number_text(value)
     try:
-        return f"{value:,}" if type(value) is int else repr(value)
+        return _whole.repr(value)
     except ValueError:  # Python refuses to print integers of thousands of digits
-        return f"{Decimal(value):.5e}" if type(value) is int else f"<{type(value).__name__}>"
+        return f"<{kind.__name__}>"
+
+
+def contrast(first: Any, second: Any) -> tuple[str, str]:
+    """Two values as `format_value` shows them, or in full if they would look alike."""
+    texts = format_value(first), format_value(second)
+    if texts[0] != texts[1]:
+        return texts
+    if isinstance(first, float) and isinstance(second, float):
+        return number_text(first, exact=True), number_text(second, exact=True)
+    return repr(first), repr(second)
 
 
 def detach(value: Any, room: int = MAX_DEPTH) -> Any:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from tracecore.support.textmatch import Figure, as_number, find_figures, normalise
+
 from ..belief import Belief
 from ..proof_steps import SupportGraph
-from ..textmatch.figures import Figure, as_number, find_figures
-from ..textmatch.normalise import normalise
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
 
@@ -67,7 +67,7 @@ def _size(value: object) -> list[Decimal]:
 
 
 def _sizes_in(belief: Belief) -> list[Decimal]:
-    return _size(belief.value) + [reading for figure in _figures(belief) for reading in figure.readings]
+    return _size(belief.value) + [f.amount.scaleb(p) for f in _figures(belief) for p in (0, f.power)]
 
 
 def _complaint(figure: Figure) -> str:

@@ -161,9 +161,9 @@ def check_quote(part: Part, value: Any, quote: tuple[int, int, str], args: Seque
     if not isinstance(text, str) or not 0 <= start <= end <= len(text):
         raise _Refused("quote outside the text")
     if part.exact:
-        from .grounding import is_grounded
+        from tracecore.support.textmatch import span_is_value
 
-        if not is_grounded(value, text, start, end):
+        if not span_is_value(value, text, start, end):
             raise _Refused(f"not grounded: {show(value)} is not the quoted text {show(text[start:end])}")
 
 

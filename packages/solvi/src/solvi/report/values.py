@@ -6,18 +6,12 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from tracecore import Opaque, decode
-
-from ..support.wording import OrderedRepr
+from tracecore.support.readable import Readable
 
 MAX_SHOWN = 4000
 
 
-class _Readable(OrderedRepr):
-    def __init__(self) -> None:
-        super().__init__()
-        self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = self.maxdict = 50
-        self.maxstring = self.maxother = self.maxlong = MAX_SHOWN
-
+class _Readable(Readable):
     def repr_int(self, x: int, level: int) -> str:
         return super().repr_int(x, level) if x.bit_length() < MAX_SHOWN else "<a very large number>"
 
@@ -29,13 +23,11 @@ class _Readable(OrderedRepr):
             return f"{x.name}({self.repr1(content, level - 1)})"
         return f"{x.name}({', '.join(f'{k}={self.repr1(v, level - 1)}' for k, v in content.items())})"
 
-    def repr_date(self, x: object, level: int) -> str:
+    def repr_UUID(self, x: object, level: int) -> str:
         return str(x)
 
-    repr_datetime = repr_time = repr_timedelta = repr_Decimal = repr_UUID = repr_date
 
-
-_readable = _Readable()
+_readable = _Readable(items=50, characters=MAX_SHOWN)
 
 
 def value_text(encoded: Any) -> str:

@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-import reprlib
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
+from tracecore.support.readable import Readable
 
-class OrderedRepr(reprlib.Repr):
-    """A bounded `repr` that keeps the order of dicts."""
-
-    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
-        """In the dict's own order, which reprlib would sort."""
-        shown = islice(x.items(), self.maxdict if level > 0 else 0)
-        items = [f"{self.repr1(key, level - 1)}: {self.repr1(value, level - 1)}" for key, value in shown]
-        return f"{{{', '.join(items + ['...'] * (len(x) > len(items)))}}}"
-
-
-_short = OrderedRepr()
-_short.maxlevel = 4
-_short.maxlist = _short.maxtuple = _short.maxset = _short.maxfrozenset = _short.maxdict = 12
-_short.maxstring = _short.maxother = _short.maxlong = 160
+_short = Readable(items=12, characters=160, depth=4)
 MAX_SHOWN = 400
 ABSTAINED = "(abstained)"
 
 
 def show(value: Any) -> str:
-    """`repr(value)`, with long text and collections cut short."""
+    """A value as a reader writes it, with long text and collections cut short."""
     if value is None or type(value) in (bool, float) or (type(value) is int and value.bit_length() < 64):
         return repr(value)
     try:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import date, time
+from contextlib import suppress
+from datetime import date, datetime, time
 
-from .normalise import LETTER
+from .normalise import LETTER, flatten, normalise
 
 _MONTHS = (
     "jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?",
     "july?", "aug(?:ust)?", "sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?",
 )  # fmt: skip
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _ANY_DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _ANY_MONTH = r"(?:1[0-2]|0?[1-9])"
 _ANY_NAME = "|".join(_MONTHS)
@@ -69,6 +71,50 @@ def find_date(value: date, text: str) -> Iterator[re.Match[str]]:
         _padded(value.day),
     )
     return re.finditer(_START + spellings, text)
+
+
+def read_dates(text: str) -> list[date]:
+    """Every reading of a whole text as a date: none, one, or two for `03/04/2030` (day first, then month).
+
+    A year of two digits is read as `strptime` reads it. A weekday may come first, if it is the right one.
+    """
+    text = flatten(normalise(text)).rstrip(".")
+    weekday = re.match(rf"({'|'.join(_WEEKDAYS)})[a-z]*\.?,? ", text)
+    text = text[weekday.end() if weekday else 0 :].removeprefix("the ")
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:day )?of\b|\bthe\b|[年月日년월일]", " ", text)
+    if re.fullmatch(r"\d{8}", text):
+        text = f"{text[:4]} {text[4:6]} {text[6:]}"
+    fields = re.findall(r"\d+|[^\W\d]+", text)
+    if len(fields) != 3 or re.search(r"[^\w\s.,/-]|^\W", text.strip()):
+        return []
+    readings = (_date_of(*(fields[place] for place in order)) for order in _orders(fields))
+    found = dict.fromkeys(day for day in readings if day is not None)
+    return [day for day in found if not weekday or _WEEKDAYS[day.weekday()] == weekday[1]]
+
+
+def _orders(fields: list[str]) -> list[tuple[int, int, int]]:
+    """Where the year, the month and the day may stand among the three fields of a date."""
+    return [(0, 1, 2)] if re.fullmatch(r"\d{4}", fields[0]) else [(2, 1, 0), (2, 0, 1)]
+
+
+def _date_of(year: str, month: str, day: str) -> date | None:
+    named = [str(number) for number, name in enumerate(_MONTHS, 1) if re.fullmatch(name, month)]
+    digits = f"{year} {named[0] if named else month} {day}"
+    if not re.fullmatch(r"\d\d(?:\d\d)? \d\d? \d\d?", digits):
+        return None
+    try:
+        return datetime.strptime(digits, "%Y %m %d" if len(year) == 4 else "%y %m %d").date()
+    except ValueError:
+        return None
+
+
+def parse_iso(text: str) -> date | None:
+    """The date or datetime that a text in lower case consists of, if it is written the ISO way."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[t ]\d\d[\d:.+z-]*)?", text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text.upper().replace("Z", "+00:00"))
+            return moment if len(text) > len("2030-03-01") else moment.date()
+    return None
 
 
 def find_time(value: time, text: str) -> Iterator[re.Match[str]]:
