@@ -150,7 +150,7 @@ def test_any_place_of_the_quote_may_bear_it_out():
 def test_the_quote_says_whether_a_line_break_wraps_a_figure():
     assert citation_fault("sold 120\n340 units", "120 340", 120_340) is None
     assert citation_fault("sold 120\n340 units", "340 units", 340) is None
-    assert citation_fault("sold 120 340 units", "120\n340", 340) is CitationFault.VALUE_MISSING
+    assert citation_fault("sold 1 340 units", "1\n340", 340) is CitationFault.VALUE_MISSING
 
 
 def test_the_callers_decimal_context_does_not_matter():

@@ -9,7 +9,7 @@ from typing import Any
 
 from .files import Convert
 from .records import TextEnum, typed
-from .values import detach
+from .values import detach, plain
 
 __all__ = ["Source", "SourceKind"]
 
@@ -133,7 +133,7 @@ class Source:
 
     def __str__(self) -> str:
         if args := self.detail.get("args"):
-            return f"{self.id}({', '.join(f'{name}={value!r}' for name, value in args.items())})"
+            return f"{self.id}({', '.join(f'{name}={plain(value)}' for name, value in args.items())})"
         return self.id
 
 

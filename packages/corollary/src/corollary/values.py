@@ -68,10 +68,15 @@ def format_value(value: Any) -> str:
         return repr(value if len(value) <= MAX_SHOWN else value[: MAX_SHOWN - 3] + "...")
     if kind is int or isinstance(value, float | Decimal):
         return number_text(value)
+    return plain(value)
+
+
+def plain(value: Any) -> str:
+    """A value in full and without grouped digits, as it is shown among others."""
     try:
         return _whole.repr(value)
     except ValueError:  # Python refuses to print integers of thousands of digits
-        return f"<{kind.__name__}>"
+        return f"<{type(value).__name__}>"
 
 
 def contrast(first: Any, second: Any) -> tuple[str, str]:

@@ -81,16 +81,11 @@ def claimed_value(claim: Claim, named: Mapping[str, Belief]) -> Any:
         return computed
     if not reproduces(computed, claim.value):
         raise FormulaMismatch(
-            f"formula {claim.formula!r} evaluates to {_exact(computed)}, but the claim states "
-            f"{_exact(claim.value)}; correct it, or leave the value out",
+            f"formula {claim.formula!r} evaluates to {format_value(computed)}, but the claim states "
+            f"{format_value(claim.value)}; correct it, or leave the value out",
             f"formula {claim.formula!r} does not give the stated value",
         )
     return claim.value
-
-
-def _exact(value: Any) -> str:
-    """A value with enough digits to tell it from one that is just outside the tolerance."""
-    return f"{value:.10g}" if isinstance(value, float) and not value.is_integer() else format_value(value)
 
 
 def agree(first: Any, second: Any) -> bool:

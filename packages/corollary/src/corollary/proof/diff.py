@@ -9,8 +9,9 @@ from tracecore.support.printable import printable
 
 from ..belief import Status
 from ..proof_steps import SupportGraph
-from ..values import format_value, values_equal
+from ..values import contrast, values_equal
 from . import viewer
+from .text import basis
 
 
 @dataclass(frozen=True)
@@ -18,26 +19,30 @@ class ProofDiff:
     """Two proofs compared by key, in the order of their steps.
 
     `changed` holds `(key, old value, new value)` and `status_changed` `(key, old status, new status)`.
+    `source_changed` holds `(key, old basis, new basis)` in words, for each key that kept its value and
+    now has it from another source, quote, cell or formula.
     """
 
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     changed: tuple[tuple[str, Any, Any], ...] = ()
     status_changed: tuple[tuple[str, Status, Status], ...] = ()
+    source_changed: tuple[tuple[str, str, str], ...] = ()
     _proofs: tuple[SupportGraph, SupportGraph] | None = field(
         default=None, kw_only=True, repr=False, compare=False
     )
 
     @property
     def empty(self) -> bool:
-        """Whether both proofs have the same keys, values and statuses."""
-        return not (self.added or self.removed or self.changed or self.status_changed)
+        """Whether both proofs have the same keys, values, statuses and sources."""
+        return not (self.added or self.removed or self.changed or self.status_changed or self.source_changed)
 
     def to_html(self, *, title: str | None = None) -> str:
         """A self-contained page that shows the changes in one graph, and each proof alone."""
         if self._proofs is None:
             raise ValueError("this diff does not know its proofs; get it from before.diff(after)")
         changes = {
+            **{key: "source" for key, _, _ in self.source_changed},
             **{key: "status" for key, _, _ in self.status_changed},
             **{key: "changed" for key, _, _ in self.changed},
             **dict.fromkeys(self.added, "added"),
@@ -54,8 +59,9 @@ class ProofDiff:
         lines = [
             *(f"+ {key}" for key in self.added),
             *(f"- {key}" for key in self.removed),
-            *(f"~ {key}: {format_value(old)} -> {format_value(new)}" for key, old, new in self.changed),
+            *(f"~ {key}: {' -> '.join(contrast(old, new))}" for key, old, new in self.changed),
             *(f"! {key}: {old} -> {new}" for key, old, new in self.status_changed),
+            *(f"* {key}: {old} -> {new}" for key, old, new in self.source_changed),
         ]
         return "\n".join(map(printable, lines)) or "(identical)"
 
@@ -73,5 +79,10 @@ def compare(before: SupportGraph, after: SupportGraph) -> ProofDiff:
             if not values_equal(was.belief.value, now.belief.value)
         ),
         tuple((key, was.status, now.status) for key, was, now in both if was.status != now.status),
+        tuple(
+            (key, basis(was), basis(now))
+            for key, was, now in both
+            if basis(was) != basis(now) and values_equal(was.belief.value, now.belief.value)
+        ),
         _proofs=(before, after),
     )

@@ -27,6 +27,15 @@ def source_of(step: ProofStep) -> str:
     return printable(str((step.justification or step.belief).source))
 
 
+def basis(step: ProofStep) -> str:
+    """Where a step has its value from: the source, with its quote or formula."""
+    reason = step.justification
+    if reason is None:
+        return source_of(step)
+    words = reason.source.quote or reason.formula
+    return source_of(step) + (printable(f" {words!r}") if words else "")
+
+
 def render_tree(proof: SupportGraph, *, show_sources: bool = True, ascii: bool = False) -> str:
     """Each root with its antecedents below it. A derived step is expanded only the first time."""
     branches = ASCII if ascii else BOX

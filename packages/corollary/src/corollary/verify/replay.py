@@ -12,7 +12,7 @@ from ..errors import FormulaError
 from ..formula import evaluate, reproduces
 from ..proof_steps import SupportGraph
 from ..rules import Rule
-from ..values import detach, format_value, values_equal
+from ..values import contrast, detach, values_equal
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
 
@@ -69,7 +69,4 @@ def _rule_fault(rule: Rule, inputs: list[Belief], value: object) -> str | None:
 
 
 def _contrast(result: object, value: object) -> str:
-    got, stated = format_value(result), format_value(value)
-    if got == stated:  # they differ beyond what is usually shown
-        got, stated = repr(result), repr(value)
-    return f"{got}, not {stated}"
+    return ", not ".join(contrast(result, value))

@@ -148,7 +148,7 @@ class _Replay:
 
     def difference(self, then: Record, now: Record) -> str | None:
         same_value = computed_digest(now.name, now.value) == self.digests[then.name]
-        if not same_value or _gist(then.error) != _gist(now.error):
+        if not same_value or not _same_error(then.error, now.error):
             return f"recorded {then.error or show(then.value)}, now {now.error or show(now.value)}"
         for field in ("kind", "quote", "confidence", "probs", "extra"):
             if getattr(then, field) != getattr(now, field):
@@ -193,6 +193,15 @@ def _check_recorded_quote(part: Part, value: Any, quote: tuple[int, int, str], a
         text = args[part.inputs.index(quote[2])][quote[0] : quote[1]]
         if part.returns is None or part.returns.coerce(text.strip(), "the quote is") != value:
             raise
+
+
+def _same_error(then: str | None, now: str | None) -> bool:
+    # Older records spell Decimals, dates and NumPy numbers as Python does, so their words cannot match.
+    if then and now and re.search(r"\b(?:Decimal|Fraction|datetime\.\w+|np\.\w+)\(", then):
+        kind = then.partition(":")[0]
+        if kind in ("not grounded", "outside the options") or "a check must return" in then:
+            return now.startswith(kind)
+    return _gist(then) == _gist(now)
 
 
 def _gist(error: str | None) -> str | None:

@@ -31,7 +31,18 @@ _UNITS = {
     for unit in units.split(",")
 }
 _ANY_SCALE = (0, 3, 6, 9, 12, -2)
-_EAST_ASIAN = {"千": 3, "万": 4, "萬": 4, "百万": 6, "千万": 7, "億": 8, "亿": 8, "十億": 9, "兆": 12, "万亿": 12}
+_EAST_ASIAN = {
+    "千": 3,
+    "万": 4,
+    "萬": 4,
+    "百万": 6,
+    "千万": 7,
+    "億": 8,
+    "亿": 8,
+    "十億": 9,
+    "兆": 12,
+    "万亿": 12,
+}
 #: The power of ten that each unit stands for.
 POWERS = {
     **{unit: scales[-1] for unit, scales in _UNITS.items()},
@@ -113,13 +124,14 @@ class Figure(NamedTuple):
     brackets: str = ""
     #: The figures that the same digits are if they are not one: 525 and 742, of `525 742`.
     parts: tuple[Figure, ...] = ()
+    is_part: bool = False
     #: Whether this is only a term of a longer figure, as 2000万 is of 1億2000万.
     fragment: bool = False
 
     @property
     def scales(self) -> tuple[int, ...]:
         """The powers of ten by which the figure may be multiplied."""
-        if self.in_date or self.ordinal:
+        if self.in_date or self.ordinal or (self.is_part and not self.unit):
             return (0,)
         return _UNITS.get(self.unit) or (*_ANY_SCALE, POWERS.get(self.unit, 0))
 
@@ -237,11 +249,14 @@ def _parts(figure: Figure, text: str) -> tuple[Figure, ...]:
     # No figure starts with a zero, so `200 000` is not cut.
     cuts = [index for index, group in enumerate([*groups, ""]) if not group.startswith("0")]
     parts = []
-    for first, stop in combinations(cuts, 2) if mark == " " and len(groups) <= _MAX_GROUPS else pairwise(cuts):
+    for first, stop in (
+        combinations(cuts, 2) if mark == " " and len(groups) <= _MAX_GROUPS else pairwise(cuts)
+    ):
         start, end = starts[first], starts[stop] - 1
         amount = parse_number(text[start:end])
         if amount is not None and (start, end) != (figure.start, figure.end):
-            part = Figure(start, end, text[start:end], amount, "" if first else figure.sign, reach=(start, end))
+            sign = "" if first else figure.sign
+            part = Figure(start, end, text[start:end], amount, sign, reach=(start, end), is_part=True)
             parts.append(part._replace(unit=figure.unit, power=figure.power) if end == figure.end else part)
     return tuple(parts)
 

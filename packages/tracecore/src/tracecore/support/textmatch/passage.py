@@ -101,7 +101,9 @@ class Passage:
     def cuts_a_word(self) -> bool:
         """Whether either end of the span lies inside a word or a figure."""
         start = self.start + (self.flat[self.start : self.start + 1] == " ")
-        return any(edge in self._within_figures or _INSIDE.match(self.flat, edge) for edge in (start, self.end))
+        return any(
+            edge in self._within_figures or _INSIDE.match(self.flat, edge) for edge in (start, self.end)
+        )
 
     @cached_property
     def _all_figures(self) -> list[Figure]:
@@ -132,7 +134,7 @@ class Passage:
         pieces = (self.text[: self.start], self.text[: self.end], self.text)
         for hyphen in ("", "-") if "\n" in self.text else ():
             before, through, whole = (unwrapped(piece, hyphen) for piece in pieces)
-            if Passage(whole, len(before), len(through))._has_exactly(phrase):  # noqa: SLF001 (its own class)
+            if Passage(whole, len(before), len(through))._has_exactly(phrase):
                 return True
         return False
 

@@ -72,7 +72,9 @@ class QuoteIndex:
             offsets = range(shift, len(core) - _GRAM + 1, _GRAM)
             listed = ((self._runs.get(core[at : at + _GRAM], ()), at) for at in offsets)
             starts, at = min(listed, key=lambda pair: len(pair[0]))
-            places += [start - at for start in starts if start >= at and skeleton.startswith(core, start - at)]
+            places += [
+                start - at for start in starts if start >= at and skeleton.startswith(core, start - at)
+            ]
         return sorted(places)
 
     def _offset(self, length: int) -> int:
