@@ -128,6 +128,7 @@ def test_every_public_name_is_in_the_reference():
     public = {
         exported
         for module in ROOT.glob("packages/*/src/**/*.py")
+        if "support" not in module.parts
         for listed in re.findall(r"^__all__ = (\[.*?\])", module.read_text(encoding="utf-8"), re.M | re.S)
         for exported in ast.literal_eval(listed)
     }

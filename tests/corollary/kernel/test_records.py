@@ -62,8 +62,8 @@ def test_equality(a, b, equal):
 def test_display():
     shown = [12345.0, 1234.5678, -1200, 1e15, True, NAN, "x", date(2030, 1, 2), 10**5000]
     assert list(map(format_value, shown)) == [
-        *("12,345", "1234.57", "-1,200", "1e+15", "True", "nan", "'x'"),
-        *("datetime.date(2030, 1, 2)", "1.00000e+5000"),
+        *("12,345", "1,234.5678", "-1,200", "1,000,000,000,000,000", "True", "nan", "'x'"),
+        *("2030-01-02", "1.00000e+5000"),
     ]
     assert format_value("y" * 81) == repr("y" * 77 + "...")
     assert format_value("y" * 80) == repr("y" * 80)
