@@ -17,7 +17,7 @@ from solvi.report.markdown import to_markdown
 from solvi.report.values import value_text
 from solvi.storage import open_storage
 from tracecore import encode
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 HOSTILE = '</title></style><script>alert(1)</script><img src=x> | "[a](//b)" **c** \x1b[31m\n# d'
 OPTIONS = [HOSTILE, *"abcdefghi"]

@@ -15,7 +15,7 @@ from tests.tracecore.logs import backends as logs
 from tracecore import LogDamaged, LogError, open_log
 from tracecore.logs import jsonl, lines, tail
 from tracecore.logs.chain import seal
-from tracecore.logs.locks import shared_if_free
+from tracecore.support.locks import shared_if_free
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, overload
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from .belief import Belief
 from .justification import Justification

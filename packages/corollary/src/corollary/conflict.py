@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from .belief import Belief, check_key, values_equal
 from .records import TextEnum, as_keys

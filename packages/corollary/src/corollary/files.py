@@ -12,7 +12,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tracecore.values.codec import EncodeError, decode, encode
+from tracecore import EncodeError, decode, encode
 
 from .values import MAX_DEPTH, detach
 

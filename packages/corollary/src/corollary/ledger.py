@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from threading import RLock
 from typing import Any, Protocol
 
-from tracecore.support.files import write_atomically
+from tracecore.support import write_atomically
 
 from .files import PathLike, check_header, read_json, reading
 from .records import check_duration, instant, parse_time, typed, utc_now

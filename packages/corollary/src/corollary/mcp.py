@@ -15,7 +15,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from . import __version__
 from .agent.checks import believed, claimed_value, named_beliefs

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracecore import decode
-from tracecore.support.waiting import wait_for
+from tracecore.support import wait_for
 
 from .acceptance import CHECKS, Failed, accepted, causes, failed_checks, read_accept
 from .declare.outputs import MISSING, Fail

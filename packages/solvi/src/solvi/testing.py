@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tracecore.support import failure_text
+
 from .acceptance import causes
 from .declare.outputs import MISSING
 from .engine.records import write_value
-from .loading import Loader, Task, failure_text
+from .loading import Loader, Task
 from .response import Response
 from .support.jsonfile import read_json
 from .support.wording import as_names, choices, show

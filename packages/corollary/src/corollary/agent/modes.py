@@ -11,7 +11,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from tracecore.support.waiting import in_thread, wait_for
+from tracecore.support import in_thread, wait_for
 
 from ..tools import Tool
 

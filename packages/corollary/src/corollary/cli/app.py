@@ -6,12 +6,12 @@ import typer
 
 from .. import __version__
 from .checking import verify
-from .output import guarded
+from .output import MaskingGroup, guarded
 from .reading import conflicts, history, proof, show, why
 from .serving import mcp
 from .writing import assert_, retract
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(cls=MaskingGroup, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 def _print_version(asked: bool) -> None:

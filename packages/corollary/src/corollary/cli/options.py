@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import importlib
-import runpy
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import is_dataclass
 from datetime import datetime, timezone
 from enum import EnumMeta
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from tracecore.support import CodeLoader, LoadError
 
 from ..conflict import Constraint
 from ..frontend.store import Store
@@ -41,9 +40,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def open_store(location: str, rules: list[str] | None, *, create: bool = False) -> closing[Store]:
     """The store, with the rules and constraints that `--rules` names."""
-    return closing(
-        Store(location, [item for spec in rules or () for item in _load_logic(spec)], create=create)
-    )
+    loader = CodeLoader()  # never left: a rule may import its neighbours when it runs
+    logic = [item for spec in rules or () for item in _load_logic(loader, spec)]
+    return closing(Store(location, logic, create=create))
 
 
 @contextmanager
@@ -67,26 +66,20 @@ def read_time(text: str, option: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
 
-def _load_logic(spec: str) -> list[Rule | Constraint | type]:
+def _load_logic(loader: CodeLoader, spec: str) -> list[Rule | Constraint | type]:
     """The rules and constraints that `spec` names, and the classes of values that their module has."""
-    where, _, name = spec.rpartition(":")
-    if not where or not name:
-        raise ValueError(f"--rules takes module:attr or file.py:attr, not {spec!r}")
-    is_file = where.endswith(".py")
-    sys.path.insert(0, str(Path(where).resolve().parent if is_file else Path.cwd()))
-    try:
-        with redirect_stdout(sys.stderr):  # standard output may be JSON, or an MCP client's
-            names = runpy.run_path(where) if is_file else vars(importlib.import_module(where))
-    except (Exception, SystemExit) as error:  # an exit with 0 would pass for a verification
-        raise ValueError(f"--rules cannot import {where}: {type(error).__name__}: {error}") from error
-    if name not in names:
-        raise ValueError(f"--rules: {where} has no attribute {name!r}")
-    found = list(names[name].values()) if isinstance(names[name], Mapping) else names[name]
+    with redirect_stdout(sys.stderr):  # standard output may be JSON, or an MCP client's
+        try:
+            module, found = loader.find(spec)
+        except LoadError as error:
+            raise LoadError(f"--rules: {error}") from error
+    if isinstance(found, Mapping):
+        found = list(found.values())
     items = found if isinstance(found, (list, tuple)) else [found]
     if not all(isinstance(item, Constraint) or callable(item) for item in items):
         raise ValueError(f"--rules: {spec} must be a rule, a function or a constraint, or a list of them")
     logic = [item if isinstance(item, (Rule, Constraint)) else rule(item) for item in items]
-    return [*logic, *filter(_is_value_class, names.values())]
+    return [*logic, *filter(_is_value_class, vars(module).values())]
 
 
 def _is_value_class(item: object) -> bool:

@@ -11,8 +11,9 @@ from functools import wraps
 from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
-from tracecore.support.printable import printable
+from tracecore.support import mask_usage_errors, printable, without_passwords
 
 from ..frontend.store import MISTAKES
 
@@ -35,6 +36,20 @@ def say_lines(items: list[Any], if_none: str) -> None:
 def say_json(data: Any) -> None:
     """Print JSON."""
     print(json.dumps(data, indent=2))
+
+
+class MaskingGroup(TyperGroup):
+    """Keeps passwords out of the usage errors that typer prints itself, which quote the arguments."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Read the options that come before the verb."""
+        with mask_usage_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Read the verb's arguments and run it."""
+        with mask_usage_errors():
+            return super().invoke(ctx)
 
 
 def guarded(verb: Callable[..., None]) -> Callable[..., None]:
@@ -63,4 +78,4 @@ def _warn(message: object, *where: object, **more: object) -> None:
 def _complain(kind: str, message: object) -> None:
     if isinstance(message, OSError) and message.filename:
         message = f"{message.filename}: {message.strerror}"
-    print(f"{kind}: {printable(str(message))}", file=sys.stderr)
+    print(f"{kind}: {printable(without_passwords(str(message)))}", file=sys.stderr)

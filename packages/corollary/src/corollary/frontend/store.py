@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tracecore import backend_of
-from tracecore.logs.locks import exclusive
+from tracecore.support import exclusive
 
 from ..belief import Belief
 from ..changes import Propagation

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from tracecore import Log, LogDamaged, open_log
-from tracecore.support.files import write_atomically
+from tracecore.support import write_atomically
 
 from ..belief import Belief
 from ..conflict import Constraint

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import lru_cache
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..belief import Belief, format_value
 from ..changes import Event, new_event

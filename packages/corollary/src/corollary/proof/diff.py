@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..belief import Status
 from ..proof_steps import SupportGraph

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..proof_steps import ProofStep, SupportGraph
 from ..values import format_value

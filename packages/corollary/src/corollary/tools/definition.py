@@ -11,7 +11,7 @@ from enum import Enum
 from functools import cached_property, partial
 from typing import Any, overload
 
-from tracecore.support.waiting import in_thread, wait_for
+from tracecore.support import in_thread, wait_for
 
 from ..errors import ContractViolation
 from ..records import check_fraction

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..errors import VerificationError
 from ..records import TextEnum

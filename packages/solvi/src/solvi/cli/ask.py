@@ -8,14 +8,15 @@ from typing import Annotated
 
 import typer
 
+from tracecore.support import short_path, without_passwords
+
 from ..engine.verdict import root_errors
-from ..loading import short_path
 from ..report.blocks import Code, Status
 from ..response import Response
 from ..storage import open_storage
 from ..support.wording import answer_text
 from ..system import System
-from .errors import finish, without_passwords
+from .errors import finish
 from .inputs import StateFile, StateText, SystemArgument, listed, read_state, user_code
 from .output import Json, print_json, print_rows, say, warn
 

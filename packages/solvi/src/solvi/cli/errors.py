@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import os
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,15 +12,13 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from tracecore.support.printable import printable
+from tracecore.support import failure_text, mask_usage_errors, place_of, without_passwords
 
-from ..loading import failure_text, place_of
 from ..support.wording import error_text
 from .output import BAD, say, warn
 
 FAILED, MISUSE = 1, 2
 MAX_WARNINGS = 10  # a ruined store has one for each record
-_PASSWORDS = re.compile(r"(\w:/{1,2}[^:/\s]*:).*(?=@)|(password\s*=\s*)(?:'[^']*'|[^\s&]+)", re.I | re.S)
 
 
 class Misuse(Exception):
@@ -49,11 +46,6 @@ def complain(error: BaseException) -> None:
     say(f"solvi: {without_passwords(message)}", BAD, stderr=True)
 
 
-def without_passwords(text: str) -> str:
-    """A message that may quote a database's address, with the password starred out."""
-    return _PASSWORDS.sub(lambda found: f"{found[1] or found[2]}***", text)
-
-
 class GuardedGroup(TyperGroup):
     """Runs every verb so that errors and warnings come out as plain lines."""
 
@@ -78,16 +70,14 @@ def _guard() -> Iterator[None]:
         elif number == MAX_WARNINGS + 1:
             warn("there are more warnings, not shown")
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), mask_usage_errors():
         warnings.showwarning = show_warning
         try:
             yield
         except (typer.Exit, typer.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            if hasattr(error, "format_message"):  # typer shows these itself, quoting the arguments
-                lines = without_passwords(vars(error)["message"]).split("\n")
-                vars(error)["message"] = "\n".join(map(printable, lines))
+            if hasattr(error, "format_message"):  # typer shows these itself
                 raise
             if os.environ.get("SOLVI_TRACEBACK"):
                 raise

@@ -13,7 +13,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..loading import Loader, failure_text
+from tracecore.support import failure_text
+
+from ..loading import Loader
 from ..storage import TraceStorage, open_storage
 from ..support.jsonfile import parse_json, read_json, read_stream
 from ..support.wording import choices

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..report.values import time_text
 from ..storage import Stored

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tracecore import LogDamaged, open_log
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..report.blocks import Code
 from .errors import FAILED, complain, finish

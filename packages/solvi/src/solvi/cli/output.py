@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from ..report.blocks import Code, Outline, Status
 

@@ -7,13 +7,15 @@ from typing import Annotated
 
 import typer
 
+from tracecore.support import without_passwords
+
 from ..check import lint
 from ..declare.catalog import Catalog
 from ..loading import Loader, as_system
 from ..report.blocks import Code, Status
 from ..system import System
 from ..testing import FileResult, read_cases, run_path, task_of
-from .errors import MISUSE, Misuse, finish, without_passwords
+from .errors import MISUSE, Misuse, finish
 from .inputs import user_code
 from .output import BAD, GOOD, Json, count, print_json, print_rows, progress_bar, say
 

@@ -15,7 +15,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tracecore.support.files import write_atomically
+from tracecore.support import write_atomically
 
 from ..acceptance import CHECKS
 from ..loading import Loader

@@ -125,7 +125,7 @@ def _admit(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any:
 
 def _unwrap(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any:
     if isinstance(output, Awaitable):
-        from tracecore.support.waiting import wait_for
+        from tracecore.support import wait_for
 
         output = wait_for(output)
     if isinstance(output, Fail):

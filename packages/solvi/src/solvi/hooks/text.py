@@ -29,7 +29,7 @@ def printable(text: str) -> str:
     """The text on one line, with control characters spelt out so that they do nothing in a terminal."""
     if text.isprintable():
         return text
-    from tracecore.support.printable import printable as spell_out
+    from tracecore.support import printable as spell_out
 
     return spell_out(text.replace("\t", " "))
 

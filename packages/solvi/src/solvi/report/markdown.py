@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from html import escape
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from .blocks import Outline, Table
 

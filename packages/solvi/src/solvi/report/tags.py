@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 
 class Html(str):

@@ -9,8 +9,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from tracecore import ERASURE, LogDamaged, Mismatch, Problem, backend_of, open_log, replay_report
-from tracecore.logs.log import Anchor, Progress
+from tracecore import (
+    ERASURE,
+    Anchor,
+    LogDamaged,
+    Mismatch,
+    Problem,
+    Progress,
+    backend_of,
+    open_log,
+    replay_report,
+)
 
 from ..declare.outputs import MISSING
 from ..response import Response

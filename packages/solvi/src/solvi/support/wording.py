@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from tracecore.support.readable import Readable
+from tracecore.support import Readable
+from tracecore.support import choices as choices
+from tracecore.support import error_text as error_text
 
 _short = Readable(items=12, characters=160, depth=4)
 MAX_SHOWN = 400
@@ -28,20 +30,6 @@ def answer_text(answer: Any) -> str:
     if isinstance(answer, list | tuple):
         return ", ".join(map(str, answer)) or "(none)"
     return ABSTAINED if answer is None else str(answer)
-
-
-def error_text(error: BaseException) -> str:
-    """`<Type>: <message>`."""
-    return f"{type(error).__name__}: {error}"
-
-
-def choices(name: object, known: Iterable[str]) -> str:
-    """What to say after a name that is not among `known`."""
-    from difflib import get_close_matches
-
-    names = sorted(known)
-    close = get_close_matches(str(name), names, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {names}"
 
 
 def as_names(names: str | Iterable[str]) -> list[str]:

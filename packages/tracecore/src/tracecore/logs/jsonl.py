@@ -11,9 +11,9 @@ from functools import partial
 from typing import IO
 
 from ..support.files import CHECK_FOLDER, append_whole, may_write, open_like, sync, sync_name
+from ..support.locks import exclusive, shared_if_free
 from .chain import Entry, Head
 from .lines import entry_line, head_line, lines_before, lines_between, parse_entry
-from .locks import exclusive, shared_if_free
 from .log import Filter, Log, LogError, LogNotFound, Reading, Writer
 from .tail import Tail
 

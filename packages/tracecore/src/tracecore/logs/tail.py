@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import IO
 
+from ..support.locks import exclusive
 from .chain import EMPTY, ERASURE, Head, Problem, end_problem
 from .lines import lines_before, lines_between, parse_entry, parse_head
-from .locks import exclusive
 
 
 class Tail:

@@ -13,9 +13,8 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from typing import Any
 
-from tracecore import ERASURE, Entry, Head, Log, LogDamaged, LogError, encode
-from tracecore.logs.chain import EMPTY
-from tracecore.logs.log import Transaction as LogTransaction
+from tracecore import EMPTY, ERASURE, Entry, Head, Log, LogDamaged, LogError, encode
+from tracecore import Transaction as LogTransaction
 
 from ...files import value_reader
 from ...ledger import Outcome

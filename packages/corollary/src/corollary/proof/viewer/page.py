@@ -7,7 +7,7 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from tracecore.support.printable import printable
+from tracecore.support import printable
 
 from .views import View
 

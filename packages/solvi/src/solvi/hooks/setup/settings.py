@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any
 
-from tracecore.support.files import write_atomically
+from tracecore.support import write_atomically
 
 from ..errors import HookError
 from ..rules.rulefile import unique_keys
