@@ -9,7 +9,8 @@ import pytest
 import tracecore.support
 
 PACKAGES = Path(__file__).parents[3] / "packages"
-OFFERED = {name: import_module(name).__all__ for name in ("tracecore", "tracecore.support")}
+MODULES = ("tracecore", "tracecore.support", "tracecore.support.textmatch")
+OFFERED = {name: import_module(name).__all__ for name in MODULES}
 
 
 def undeclared(source):

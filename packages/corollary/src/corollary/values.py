@@ -10,7 +10,7 @@ from math import isclose
 from numbers import Real
 from typing import Any
 
-from tracecore.support.readable import Readable, number_text
+from tracecore.support import Readable, number_text
 
 FLOAT_NOISE = 1e-13
 MAX_DEPTH = 100  # of lists and dicts in one value: far above real data, and within what files can hold

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from tracecore import Opaque, decode
-from tracecore.support.readable import Readable
+from tracecore.support import Readable
 
 MAX_SHOWN = 4000
 

@@ -1,8 +1,9 @@
 """What solvi and corollary both need, and their users do not.
 
-The siblings import from `tracecore` and from here, and only the names in `__all__`. `files` and `locks`
-write safely, `inert_text` and `messages` prepare text for a reader, `loading` imports the code that a user
-names, and `waiting` crosses between synchronous and asynchronous code.
+The siblings import from `tracecore`, from here and from `textmatch`, and only the names in each `__all__`.
+`files` and `locks` write safely. `inert_text`, `messages` and `readable` prepare text for a reader, and
+`textmatch` reads figures and quotes in it. `loading` imports the code that a user names, and `waiting`
+crosses between synchronous and asynchronous code.
 
 A module is imported when one of its names is first used, because a hook process pays for every import.
 """
@@ -16,17 +17,21 @@ if TYPE_CHECKING:
     from .loading import CodeLoader, LoadError, failure_text, place_of, run_loading, short_path
     from .locks import exclusive
     from .messages import choices, error_text, mask_usage_errors, without_passwords
+    from .readable import Readable, moment_text, number_text
     from .waiting import in_thread, wait_for
 
 __all__ = [
     "CodeLoader",
     "LoadError",
+    "Readable",
     "choices",
     "error_text",
     "exclusive",
     "failure_text",
     "in_thread",
     "mask_usage_errors",
+    "moment_text",
+    "number_text",
     "place_of",
     "printable",
     "run_loading",
@@ -42,6 +47,7 @@ _MODULES = {
     "loading": ("CodeLoader", "LoadError", "failure_text", "place_of", "run_loading", "short_path"),
     "locks": ("exclusive",),
     "messages": ("choices", "error_text", "mask_usage_errors", "without_passwords"),
+    "readable": ("Readable", "moment_text", "number_text"),
     "waiting": ("in_thread", "wait_for"),
 }
 
