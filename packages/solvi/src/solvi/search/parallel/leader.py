@@ -20,7 +20,7 @@ from ..tally import Tally
 from ..walk.frontier import Frontier
 from ..walk.walk import Judging, Walk
 from ..walk.watch import sample
-from .pool import Crew
+from .pool import Workers
 from .worker import Done, Raised, Share
 
 MIN_TURN, MAX_TURN = 0.005, 0.25  # seconds
@@ -35,22 +35,22 @@ def walk_in_parallel(
     """Walk `work` on many workers until it is done or a limit is reached, and return the rest."""
     walk, before = Walk(judging, tally, limits), tally.asked
     frontier = Frontier([part for piece in work for part in walk.shared_out(piece)], tally.kept.beats)
-    lead = _Lead(Crew(judging, workers, executor), tally, limits, frontier)
+    lead = _Lead(Workers(judging, workers, executor), tally, limits, frontier)
     try:
         lead.run()
     finally:
         for future, (share, _) in lead.pending.items():  # whatever these find is not counted
             future.cancel()
             lead.put_back(share.work)
-        lead.crew.close(wait=not lead.pending)
+        lead.workers.close(wait=not lead.pending)
     if limits.stop is Stop.TIME and tally.asked == before:
         limits.restart()  # the leader does one node itself, so that resuming always gets somewhere
     return frontier.pieces()
 
 
 class _Lead:
-    def __init__(self, crew: Crew, tally: Tally, limits: Limits, frontier: Frontier) -> None:
-        self.crew, self.tally, self.limits, self.frontier = crew, tally, limits, frontier
+    def __init__(self, workers: Workers, tally: Tally, limits: Limits, frontier: Frontier) -> None:
+        self.workers, self.tally, self.limits, self.frontier = workers, tally, limits, frontier
         self.pending: dict[Future[Any], tuple[Share, float]] = {}
         self.asks = 1  # that fill a turn, as far as is known
         self.delay = math.inf  # the least time that handing over a share has taken
@@ -73,7 +73,7 @@ class _Lead:
 
     def share_out(self) -> None:
         tally, limits = self.tally, self.limits
-        while self.frontier and (free := self.crew.size - len(self.pending)):
+        while self.frontier and (free := self.workers.size - len(self.pending)):
             spare = limits.asks - tally.asked - sum(share.asks for share, _ in self.pending.values())
             if spare <= 0:
                 return
@@ -83,7 +83,7 @@ class _Lead:
                 worst = tally.kept.worst
                 worst = worst and Entry(worst.value, worst.order, None, worst.beats)
                 share = Share(work, asks, seconds, tally.idle, limits.idle, worst)
-                self.pending[self.crew.submit(share)] = share, monotonic()
+                self.pending[self.workers.submit(share)] = share, monotonic()
 
     def take(self, asks: int, free: int) -> list[Work]:
         """The next pieces: enough to fill a turn, but leaving some for the other idle workers."""
@@ -114,7 +114,7 @@ class _Lead:
         """Take in a finished share. Returns the cause if its worker was lost."""
         share, sent = self.pending.pop(future)
         try:
-            result = self.crew.result(future)
+            result = self.workers.result(future)
         except (Exception, CancelledError) as error:
             self.limits.asks -= share.asks  # it may have made them all
             self.put_back(share.work)
@@ -128,7 +128,7 @@ class _Lead:
         return None
 
     def add(self, done: Done, elapsed: float) -> None:
-        tally, audit = self.tally, self.crew.judging.problem.audit
+        tally, audit = self.tally, self.workers.judging.problem.audit
         tally.merge(done.tally)
         if audit is not True and len(tally.cuts) > 2 * audit:
             tally.cuts = sample(tally.cuts, audit)
@@ -148,4 +148,4 @@ class _Lead:
         if self.losses > MAX_LOSSES:
             self.limits.stop, self.limits.detail = Stop.LOST, cause
         else:
-            self.crew.replace_lost()
+            self.workers.replace_lost()

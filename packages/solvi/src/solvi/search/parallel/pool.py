@@ -16,21 +16,18 @@ from . import shipping
 from .worker import Done, Raised, Share, forget, ignore_interrupts, ready, walk_pickled, walk_share
 
 
-class Crew:
+class Workers:
     """Takes shares and returns futures. `size` is how many it works on at once."""
 
     def __init__(self, judging: Judging, workers: int | None, executor: Any) -> None:
-        if hasattr(executor, "get_executor"):  # a Dask client
-            executor = executor.get_executor(pure=False)
-        if executor is not None and not isinstance(executor, Executor):
-            raise TypeError(f"executor must be a concurrent.futures executor, not {type(executor).__name__}")
+        executor = None if executor is None else as_executor(executor)
         self.judging, self.ours = judging, executor is None
-        self.size = workers or _size_of(executor)
+        self.size = workers or size_of(executor)
         self.in_process = isinstance(executor, ThreadPoolExecutor)
         self.token = uuid.uuid4().hex
         self.problem = b"" if self.in_process else _pickled(judging.problem, self.token)
         ready[self.token] = judging
-        self.executor: Executor = executor or _new_pool(self.size)
+        self.executor: Executor = executor or new_pool(self.size)
         self.unacquainted = self.size  # shares still to send with the problem attached
 
     def submit(self, share: Share) -> Future[Any]:
@@ -62,7 +59,7 @@ class Crew:
         """One dead process breaks a whole pool, so start another if it is ours."""
         if self.ours:
             self.executor.shutdown(wait=True)
-            self.executor = _new_pool(self.size)
+            self.executor = new_pool(self.size)
         self.unacquainted = self.size
 
     def close(self, wait: bool) -> None:
@@ -72,7 +69,19 @@ class Crew:
             self.executor.shutdown(wait=wait)
 
 
-def _new_pool(size: int) -> Executor:
+def as_executor(executor: object) -> Executor:
+    """The caller's `executor=`, a `concurrent.futures` executor or a Dask client, as an Executor."""
+    if hasattr(executor, "get_executor"):
+        executor = executor.get_executor(pure=False)
+    if not isinstance(executor, Executor):
+        raise TypeError(
+            f"executor must be a concurrent.futures executor or a Dask client, not {type(executor).__name__}"
+        )
+    return executor
+
+
+def new_pool(size: int) -> Executor:
+    """Start `size` worker processes, which leave Ctrl-C to the process that leads them."""
     # Forking saves each worker a third of a second of imports, but is safe only without other threads.
     if sys.platform == "linux" and threading.active_count() == 1:
         return ProcessPoolExecutor(size, multiprocessing.get_context("fork"), initializer=ignore_interrupts)
@@ -82,10 +91,10 @@ def _new_pool(size: int) -> Executor:
     return pool
 
 
-def _size_of(executor: Any) -> int:
-    """Executors have no public way to say this; `workers=` overrides the guess."""
-    if hasattr(executor, "_client"):
-        return max(1, sum(executor._client.nthreads().values()))
+def size_of(executor: Executor | None) -> int:
+    """How many tasks an executor runs at once. None says so publicly, so `workers=` overrides this guess."""
+    if (client := getattr(executor, "_client", None)) is not None:  # Dask's
+        return max(1, sum(client.nthreads().values()))
     return getattr(executor, "_max_workers", None) or os.cpu_count() or 1
 
 
