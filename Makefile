@@ -5,13 +5,14 @@ UV := .tools/bin/uv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 PEERS := .venv-peers
+DOCS := .venv-docs
 BENCH ?= search natural_plan optima beliefs proofs agent storage hook
 
 # The public data sets are not part of the repository; what needs them is skipped without.
 SHARED_DATA ?= $(abspath $(wildcard ../shared/data))
 export SHARED_DATA
 
-.PHONY: demo test lint installs bench setup lock
+.PHONY: demo test lint docs installs bench setup lock
 
 demo: $(READY)
 	@$(BIN)/python examples/natural_plan/demo.py
@@ -26,6 +27,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Fails on a broken link. The site is then in .site/.
+docs: $(DOCS)/.ready
+	PATH="$(abspath $(DOCS))/bin:$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build --config-file docs/site/mkdocs.yml
 
 installs: $(READY)
 	$(BIN)/python -m pytest -q -m installs tests/integration/test_installs.py
@@ -57,6 +62,12 @@ $(READY): uv.lock | $(UV)
 	@$(NEW_VENV) $(VENV)
 	@$(UV) export --quiet --frozen --no-hashes --python $(BIN)/python --output-file $(VENV)/requirements.txt
 	@$(UV) pip sync --quiet --compile-bytecode --python $(BIN)/python $(VENV)/requirements.txt
+	@touch $@
+
+$(DOCS)/.ready: uv.lock | $(UV)
+	@$(NEW_VENV) $(DOCS)
+	@$(UV) export --quiet --frozen --no-hashes --only-group docs --python $(DOCS)/bin/python --output-file $(DOCS)/requirements.txt
+	@$(UV) pip sync --quiet --python $(DOCS)/bin/python $(DOCS)/requirements.txt
 	@touch $@
 
 # Other people's packages of the same names, and OR-Tools: timed as black boxes, in a place of their own.

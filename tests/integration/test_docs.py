@@ -7,7 +7,6 @@
 - In expected output, `...` matches anything.
 """
 
-import ast
 import contextlib
 import io
 import os
@@ -121,16 +120,3 @@ def test_links_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 dead.append(f"{name(page)}: {path}#{anchor}")
     assert not dead
-
-
-def test_every_public_name_is_in_the_reference():
-    reference = " ".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/api/*.md"))
-    public = {
-        exported
-        for module in ROOT.glob("packages/*/src/**/*.py")
-        if "support" not in module.parts
-        for listed in re.findall(r"^__all__ = (\[.*?\])", module.read_text(encoding="utf-8"), re.M | re.S)
-        for exported in ast.literal_eval(listed)
-    }
-    assert "BeliefBase" in public
-    assert public - set(re.findall(r"\w+", reference)) == set()

@@ -1,5 +1,4 @@
 import json
-import shutil
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
@@ -93,30 +92,21 @@ def test_a_report_on_nothing_says_so(store):
     assert "No stored decision matches" in unescape(store.report(until=0, format="html"))
 
 
-def test_the_pages_in_a_browser(store):
-    sync_api = pytest.importorskip("playwright.sync_api")
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if executable is None:
-        pytest.skip("no Chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable)
-        page, trouble = browser.new_page(offline=True, viewport={"width": 400, "height": 800}), []
-        for event in ("console", "dialog", "request"):
-            page.on(event, lambda what: trouble.append(what))
-        for html in (store.last().response().report("html"), store.report(format="html")):
-            page.set_content(html)
-            assert page.locator("script, img, a").count() == 0
-            assert printable(HOSTILE) in page.inner_text("main")
-            assert page.evaluate("document.documentElement.scrollWidth") == 400
-        assert page.locator("figure li").all_inner_texts() == [
-            printable(HOSTILE),
-            *"abcdef",
-            "3 more",
-            "(abstained)",
-        ]
-        heights = page.eval_on_selector_all(
-            "rect", "bars => bars.map(bar => bar.getBoundingClientRect().height)"
-        )
-        assert heights == [page.locator("svg").bounding_box()["height"]] * 33
-        assert trouble == []
-        browser.close()
+def test_the_pages_in_a_browser(store, chromium):
+    page, trouble = chromium.new_page(offline=True, viewport={"width": 400, "height": 800}), []
+    for event in ("console", "dialog", "request"):
+        page.on(event, lambda what: trouble.append(what))
+    for html in (store.last().response().report("html"), store.report(format="html")):
+        page.set_content(html)
+        assert page.locator("script, img, a").count() == 0
+        assert printable(HOSTILE) in page.inner_text("main")
+        assert page.evaluate("document.documentElement.scrollWidth") == 400
+    assert page.locator("figure li").all_inner_texts() == [
+        printable(HOSTILE),
+        *"abcdef",
+        "3 more",
+        "(abstained)",
+    ]
+    heights = page.eval_on_selector_all("rect", "bars => bars.map(bar => bar.getBoundingClientRect().height)")
+    assert heights == [page.locator("svg").bounding_box()["height"]] * 33
+    assert trouble == []

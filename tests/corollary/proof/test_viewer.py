@@ -1,7 +1,6 @@
 """The proof viewer, in a real browser."""
 
 import itertools
-import shutil
 
 import pytest
 
@@ -15,15 +14,8 @@ BOXES = "cards => cards.map(card => [card.offsetLeft, card.offsetTop, card.offse
 
 
 @pytest.fixture(scope="module")
-def tab():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if executable is None:
-        pytest.skip("no Chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable)
-        yield browser.new_page(offline=True)
-        browser.close()
+def tab(chromium):
+    return chromium.new_page(offline=True)
 
 
 @pytest.fixture

@@ -1,0 +1,39 @@
+# A new page needs no entry here: the "*" of its folder picks it up. Name it to give it a place in the order.
+nav:
+  - Home: index.md
+  - Tutorials:
+      - tutorials/*.md
+      - examples.md
+      - Example programs: [examples/**/*.md]
+  - solvi:
+      - solvi/index.md
+      - Guides:
+          - solvi/guides/decisions.md
+          - solvi/guides/plan*.md
+          - solvi/guides/search.md
+          - solvi/guides/big-searches.md
+          - solvi/guides/refine.md
+          - solvi/guides/storage.md
+          - solvi/guides/testing.md
+          - solvi/guides/*.md
+      - Reference: [solvi/reference/*.md]
+  - corollary:
+      - corollary/index.md
+      - Guides:
+          - corollary/guides/beliefs.md
+          - corollary/guides/confidence.md
+          - corollary/guides/citations.md
+          - corollary/guides/proofs.md
+          - corollary/guides/durable-base.md
+          - corollary/guides/agent.md
+          - corollary/guides/models.md
+          - corollary/guides/*.md
+      - Reference: [corollary/reference/*.md]
+  - API:
+      - api/index.md
+      - solvi: [api/solvi/solvi.md, api/solvi/*.md]
+      - corollary: [api/corollary/corollary.md, api/corollary/*.md]
+      - tracecore: [api/tracecore/*.md]
+  - Project:
+      - "*.md"
+      - tracecore: tracecore/index.md
