@@ -25,7 +25,8 @@ hooks: [pages.py]
 
 plugins:
   - search
-  - awesome-nav
+  - awesome-nav:
+      logs: {no_matches: info}
   - mkdocstrings:
       handlers:
         python:

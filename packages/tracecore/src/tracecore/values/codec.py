@@ -28,13 +28,14 @@ def _writer(sort_keys: bool) -> Callable[[Any], str]:
     )
 
     def to_json(data: Any) -> str:
-        """Already encoded data as compact ASCII JSON."""
         return "".join(write(data, 0))
 
     return to_json
 
 
-to_json, to_sorted_json = _writer(sort_keys=False), _writer(sort_keys=True)
+to_json = _writer(sort_keys=False)
+"""Already encoded data as compact ASCII JSON."""
+to_sorted_json = _writer(sort_keys=True)
 
 
 class EncodeError(TypeError):
