@@ -227,6 +227,12 @@ class Strategist:
             *reads,
             *question.requires,
             *(n for n, part in parts.items() if part.hard and name in part.then),
+            *(
+                n
+                for n, part in parts.items()
+                if part.sweep and part.sweep.view.fact in given and (part.hard or n in ready)
+                if part.kind == "check"
+            ),
         }
         uncomputable = {fact for fact in wanted if fact not in given and fact not in ready}
         flow = self.upstream(wanted - uncomputable) - given

@@ -13,7 +13,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _COMMON = ("model", "provenance", "timeout", "blocking")
 _OPTIONS = {
     "fn": (*_COMMON, "cost", "validate", "options", "min_confidence"),
-    "check": (*_COMMON, "cost", "hard", "then"),
+    "check": (*_COMMON, "cost", "hard", "then", "each"),
+    "cost": (*_COMMON, "each"),
     "extract": (*_COMMON, "cost", "source", "exact", "validate", "min_confidence"),
     "rule": _COMMON,
 }
@@ -24,7 +25,8 @@ class Catalog:
 
     A function's name is the fact it sets, and its parameters are the facts it reads. Each decorator
     works bare or with options, and returns the function unchanged. All take `model` (the identity of a
-    model that the function calls), `provenance`, `timeout` and `blocking`; all but `rule` take `cost`.
+    model that the function calls), `provenance`, `timeout` and `blocking`; `fn`, `check` and `extract`
+    take `cost`.
     """
 
     def __init__(self) -> None:
@@ -51,9 +53,18 @@ class Catalog:
         """Register a check, which returns a bool or `Fail`.
 
         A false check with `hard=True` settles a question: with the answer that `then={question: answer}`
-        gives for it, or else by abstaining.
+        gives for it, or else by abstaining. With `each=` and a view of `solvi.planning`, the check runs once
+        for each piece of a plan, and its first two parameters get the piece's label and the piece.
         """
         return self._decorate("check", fn, options)
+
+    @overload
+    def cost(self, fn: F, /, **options: Any) -> F: ...
+    @overload
+    def cost(self, /, **options: Any) -> Callable[[F], F]: ...
+    def cost(self, fn: Any = None, /, **options: Any) -> Any:
+        """Register a cost of a plan: a number, where lower is better. `each=` works as for a check."""
+        return self._decorate("cost", fn, options)
 
     @overload
     def extract(self, fn: F, /, **options: Any) -> F: ...
@@ -79,6 +90,19 @@ class Catalog:
     def steps(self) -> dict[str, Part]:
         """Every part and rule by the name of the fact it sets."""
         return {**self.parts, **{rule.name: rule for rule in self.rules.values()}}
+
+    def subset(self, names: Iterable[str]) -> Catalog:
+        """A catalog of these parts alone, without rules, in which no check sets a question's answer."""
+        from copy import copy
+
+        subset, wanted = Catalog(), set(names)
+        for part in self.parts.values():
+            if part.name in wanted:
+                part.finish_types()
+                twin = copy(part)
+                twin.then = {}
+                subset._add(twin)
+        return subset
 
     def classes(self, more: Iterable[Any] = ()) -> list[type]:
         """The classes that the annotations (and `more`) mention: those that stored values come back as."""

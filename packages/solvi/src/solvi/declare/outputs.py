@@ -26,12 +26,19 @@ MISSING: Final = _Missing.MISSING
 
 
 class Fail(Fields):
-    """A check's "no" with its reasons. It is falsy, so `return fits or Fail("too long")` works."""
+    """A check's "no" with its reasons. It is falsy, so `return fits or Fail("too long")` works.
 
-    __slots__ = ("reasons",)
+    `by` says how far off a plan is, in the check's own unit. It only guides `solvi.planning.solve`.
+    """
 
-    def __init__(self, *reasons: object) -> None:
-        self.reasons = [str(reason) for reason in reasons]
+    __slots__ = ("reasons", "by")
+
+    def __init__(self, *reasons: object, by: float | None = None) -> None:
+        self.reasons = [*map(str, reasons)]
+        self.by = by
+
+    def _fields(self) -> dict[str, Any]:
+        return {"reasons": self.reasons} if self.by is None else super()._fields()
 
     def __bool__(self) -> bool:
         return False

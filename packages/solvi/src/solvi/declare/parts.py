@@ -7,11 +7,15 @@ import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from types import FrameType, FunctionType
-from typing import Any, get_type_hints
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from tracecore import digest, fingerprint
 
 from .typed import FactType, fact_type, return_type
+
+if TYPE_CHECKING:
+    from .pieces import Sweep
+    from .views import View
 
 _TAKES_ANY_NUMBER = 0x04 | 0x08  # the code flags of *args and **kwargs
 
@@ -19,7 +23,8 @@ _TAKES_ANY_NUMBER = 0x04 | 0x08  # the code flags of *args and **kwargs
 class Part:
     """A function that sets the fact `name` from the facts `inputs`.
 
-    `kind` is "fn", "check", "extract" or "rule". `call` takes the inputs' values in order.
+    `kind` is "fn", "check", "cost", "extract" or "rule". `call` takes the inputs' values in order.
+    A part with `each` has a `sweep`, which runs the function on every piece of a plan.
     """
 
     def __init__(
@@ -40,6 +45,7 @@ class Part:
         timeout: float | None = None,
         blocking: bool = False,
         cost: float | None = None,
+        each: View | None = None,
     ) -> None:
         if not callable(fn) or not hasattr(fn, "__name__"):
             raise TypeError(f"a {kind} must be a function with a name, not {fn!r}; pass options by keyword")
@@ -55,6 +61,12 @@ class Part:
         self.model, self.provenance = model, provenance
         self.timeout, self.blocking, self.cost = timeout, blocking, cost
         positional, keywords, self.annotations = _signature(fn)
+        self.sweep = None if each is None else _sweep(kind, fn, each)
+        if self.sweep:
+            # The label and the piece are no facts, so their annotations get names that no fact has.
+            renamed = {name: f"piece {name}" for name in (*positional, *keywords)[:2]}
+            self.annotations = {renamed.get(n, n): a for n, a in self.annotations.items() if n != "return"}
+            positional, keywords = self.sweep.inputs, ()
         self.inputs = (*positional, *keywords)
         self.types: dict[str, FactType | None] = {}
         self.returns: FactType | None = None  # the check on what the function returns
@@ -63,7 +75,7 @@ class Part:
         if self.source and self.source not in self.inputs:
             self.inputs += (self.source,)
         plain = len(positional) == len(self.inputs)
-        self.call = fn if plain else partial(_call, fn, len(positional), keywords)
+        self.call = self.sweep or (fn if plain else partial(_call, fn, len(positional), keywords))
 
     def __repr__(self) -> str:
         return f"<{'hard ' * self.hard}{self.kind} {self.name}({', '.join(self.inputs)})>"
@@ -85,6 +97,9 @@ class Part:
         declared += [self.then, self.options, self.min_confidence, self.provenance]
         # The code shows how an annotation is spelled, not what its names stand for.
         declared += [fingerprint(kind.annotation) for kind in self.types.values() if kind]
+        if self.sweep:
+            view = self.sweep.view
+            declared += [view.kind, view.by and fingerprint(view.by)]
         return digest([declared, fingerprint(self.fn), self.validate and fingerprint(self.validate)])
 
     def model_identity(self) -> dict[str, str] | None:
@@ -133,6 +148,25 @@ class Part:
 
 def _call(fn: Callable[..., Any], positional: int, keywords: tuple[str, ...], *values: Any) -> Any:
     return fn(*values[:positional], **dict(zip(keywords, values[positional:], strict=False)))
+
+
+def _sweep(kind: str, fn: Callable[..., Any], view: View) -> Sweep:
+    from .pieces import Sweep
+    from .views import View
+
+    if not isinstance(view, View):
+        raise TypeError(f'{fn.__name__}: each takes a view, as in each=rows("plan"), not {view!r}')
+    by, by_reads = _after_two(view.by, "an item and its value") if view.by else (None, ())
+    return Sweep(view, kind == "check", *_after_two(fn, "a piece's label and the piece"), by, by_reads)
+
+
+def _after_two(fn: Callable[..., Any], what: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
+    """The function as one that takes all by position, and the facts it reads after its first two values."""
+    positional, keywords, _ = _signature(fn)
+    names = (*positional, *keywords)
+    if len(names) < 2:
+        raise TypeError(f"{getattr(fn, '__name__', fn)} must take {what} as its first two parameters")
+    return partial(_call, fn, len(positional), keywords) if keywords else fn, names[2:]
 
 
 def _signature(fn: Any) -> tuple[tuple[str, ...], tuple[str, ...], dict[str, Any]]:
