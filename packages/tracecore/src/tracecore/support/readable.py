@@ -65,6 +65,8 @@ class Readable(reprlib.Repr):
         """One value, with `level` more levels of nesting allowed."""
         if isinstance(x, Decimal):
             return number_text(x, grouped=False)
+        if type(x).__module__.partition(".")[0] in ("numpy", "pandas") and (text := self._table(x, level)):
+            return text
         if isinstance(x, date | time | timedelta):
             return moment_text(x)
         if isinstance(x, Fraction):
@@ -72,6 +74,15 @@ class Readable(reprlib.Repr):
         if type(x).__module__ == "numpy" and getattr(x, "shape", None) == ():
             return str(x)
         return super().repr1(x, level)
+
+    def _table(self, x: Any, level: int) -> str | None:
+        """An array, series or frame on one line, where its own `repr` takes many."""
+        kind, shape = type(x).__name__, getattr(x, "shape", None)
+        if not isinstance(shape, tuple) or not shape:
+            return "NaT" if kind == "NaTType" else None
+        if kind == "DataFrame":
+            return f"<DataFrame of {shape[0]} rows: {self.repr1(list(x.columns), level)[1:-1]}>"
+        return self.repr1(list(islice(x, self.maxlist + 1)), level)
 
     def repr_dict(self, x: dict[Any, Any], level: int) -> str:
         """In the dict's own order, which reprlib would sort."""

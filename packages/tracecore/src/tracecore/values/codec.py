@@ -1,7 +1,8 @@
 """Values to tagged JSON and back.
 
 A tag is a one-key object whose key starts with `$`. Decoding builds only the standard types in
-`tags.py` and the classes that the caller passes: stored data never chooses what is imported.
+`tags.py`, NumPy's and pandas' own, and the classes that the caller passes: stored data never chooses
+what is imported.
 """
 
 from __future__ import annotations
@@ -57,7 +58,7 @@ class Opaque:
     @property
     def name(self) -> str:
         """The name of the value's class."""
-        return str(self.payload[0]) if self.tag in ("$enum", "$object") else self.tag[1:]
+        return str(self.payload[0]) if self.tag in ("$enum", "$object", "$pandas") else self.tag[1:]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Opaque) and self._text() == other._text()
@@ -193,12 +194,37 @@ def _encode_instance(value: Any, room: int) -> Any:
         fields = {name: getattr(value, name) for name in names}
         fields.update(getattr(value, "__pydantic_extra__", None) or {})
         return {"$object": [cls.__qualname__, _encode_dict(fields, room)]}
-    if cls.__module__ == "numpy" and getattr(value, "ndim", None) == 0:
+    is_numpy = cls.__module__ == "numpy" and hasattr(value, "dtype")
+    if is_numpy and value.ndim == 0 and value.dtype.kind not in "mM":
         return _encode(value.item(), room)
+    if (is_numpy and (cls.__name__ == "ndarray" or value.ndim == 0)) or _is_of_pandas(cls):
+        return _encode_library_value(value, room)
     raise EncodeError(
-        f"a value of type {cls.__qualname__} cannot be stored; use plain data "
-        "(numbers, text, dates, lists, dicts), an enum, a dataclass or a pydantic model"
+        f"a value of type {cls.__qualname__} cannot be stored; use plain data (numbers, text, dates, "
+        "lists, dicts), a NumPy array, a pandas frame, an enum, a dataclass or a pydantic model"
     )
+
+
+def _is_of_pandas(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] == "pandas"
+
+
+def _encode_library_value(value: Any, room: int) -> Any:
+    split: Callable[[Any], Any]
+    if _is_of_pandas(type(value)):
+        from . import frames
+
+        tag, split = "$pandas", frames.split
+    else:
+        from . import arrays
+
+        is_array = type(value).__name__ == "ndarray"
+        tag, split = ("$ndarray", arrays.split_array) if is_array else ("$numpy", arrays.split_scalar)
+    try:
+        simple = split(value)
+    except TypeError as error:
+        raise EncodeError(f"a value of type {type(value).__qualname__} cannot be stored: {error}") from None
+    return {tag: _encode(simple, room)}
 
 
 def _field_names(cls: Any) -> list[str] | None:
@@ -248,6 +274,27 @@ def _decode(data: Any, classes: dict[str, type | None], room: int) -> Any:
             instance = _build(known, tag, _decode(content, classes, room + 1))
             if instance is not None:
                 return instance
+    if tag in ("$ndarray", "$numpy", "$pandas"):
+        return _decode_library_value(tag, payload, _decode(payload, classes, room))
+    return Opaque(tag, payload)
+
+
+def _decode_library_value(tag: str, payload: Any, simple: Any) -> Any:
+    """A value of NumPy or pandas. It stays opaque if what is installed cannot build it exactly."""
+    try:
+        if tag == "$pandas":
+            from .frames import join
+
+            value = join(simple)
+        else:
+            from .arrays import join_array, join_scalar
+
+            value = join_array(simple) if tag == "$ndarray" else join_scalar(simple)
+        # Versions of pandas differ in their dtypes, and a value that came back changed would read as edited.
+        if tag != "$pandas" or encode(value) == {tag: payload}:
+            return value
+    except (ImportError, ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
+        pass
     return Opaque(tag, payload)
 
 

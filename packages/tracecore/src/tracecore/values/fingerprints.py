@@ -6,12 +6,13 @@ import os
 import re
 import sys
 from collections import defaultdict, deque
+from contextlib import suppress
 from enum import Enum
 from functools import cache, cached_property, partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, get_args, get_origin
 
-from .codec import EncodeError
+from .codec import EncodeError, encode, to_json
 from .digests import digest, digest_encoded
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "model_post_init")
@@ -83,10 +84,12 @@ class _Walk:
             return "state"
         if type(item) is defaultdict and item.default_factory in (list, set, dict, int):
             item = {key: value for key, value in item.items() if value}  # reading one adds empty entries
-        try:
-            return digest(item)
-        except EncodeError:
-            return [type(item).__qualname__, *map(self.refer, _contents(item))]
+        with suppress(EncodeError):
+            data = encode(item)
+            # Stored fingerprints describe an array by its items, so a container of arrays is taken apart.
+            if not (_contents(item) and _holds_arrays(data)):
+                return digest_encoded(data)
+        return [type(item).__qualname__, *map(self.refer, _contents(item))]
 
     def function(self, fn: FunctionType) -> Any:
         from .syntax import outline  # the parser is slow to import
@@ -148,6 +151,10 @@ class _Walk:
         if package in sys.stdlib_module_names or isinstance(item, BuiltinFunctionType):
             return False
         return package == self.package or not _is_installed(package)
+
+
+def _holds_arrays(data: Any) -> bool:
+    return '{"$ndarray":' in to_json(data)
 
 
 def _contents(item: Any) -> list[Any]:
