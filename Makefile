@@ -6,6 +6,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 PEERS := .venv-peers
 DOCS := .venv-docs
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 BENCH ?= search natural_plan optima beliefs proofs agent storage hook
 
 # The public data sets are not part of the repository; what needs them is skipped without.
@@ -20,7 +21,7 @@ demo: $(READY)
 	@$(BIN)/python examples/self_repairing_report.py
 
 test: $(READY)
-	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest -q $(PARALLEL) $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,7 +34,7 @@ docs: $(DOCS)/.ready
 	PATH="$(abspath $(DOCS))/bin:$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build --config-file docs/site/mkdocs.yml
 
 installs: $(READY)
-	$(BIN)/python -m pytest -q -m installs tests/integration/test_installs.py
+	$(BIN)/python -m pytest -q $(PARALLEL) -m installs tests/integration/test_installs.py $(ARGS)
 
 bench: $(READY) $(PEERS)/.ready
 	@for name in $(BENCH); do \

@@ -20,6 +20,8 @@ ORIGINS = """
 import importlib.metadata as m, json
 print(json.dumps({d.name.lower(): d.read_text("direct_url.json") for d in m.distributions()}))
 """
+# Parts of the names of a few tests that, between them, use every extra.
+TESTS_OF_EXTRAS = ["test_sdks", "over_stdio", "dask_cluster", "pandas", "(postgres and test_log_formats)"]
 
 
 def run(*command, cwd, stdin="", **variables):
@@ -101,3 +103,42 @@ def test_solvi_as_a_uv_tool(origin, wheels, tmp_path):
     folders = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     run(UV, "tool", "install", "--python", sys.executable, *wanted, cwd=tmp_path, **folders)
     use_solvi(tmp_path / "bin" / "solvi", tmp_path)
+
+
+def install_lowest(packages, folder, *options):
+    """A new environment's folder of programs, with the oldest release of each direct dependency.
+
+    A release with no wheel for this Python is passed over, since nobody could have it without a compiler.
+    """
+    python, sources = folder / "env" / "bin" / "python", [ROOT / "packages" / name for name in packages]
+    run(UV, "venv", "--python", sys.executable, "env", cwd=folder)
+    installer = [UV, "pip", "install", "--python", python]
+    wanted = [f"--requirements={source / 'pyproject.toml'}" for source in sources]
+    run(*installer, "--resolution", "lowest-direct", "--only-binary", ":all:", *options, *wanted, cwd=folder)
+    run(*installer, "--no-deps", *sources, cwd=folder)
+    run(*installer, "pytest", "hypothesis", cwd=folder)
+    return python.parent
+
+
+def run_tests(programs, selection):
+    run(programs / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider", *selection, cwd=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("package", "pages"),
+    [
+        ("solvi", "solvi/README.md or big-searches.md or storage.md"),
+        ("corollary", "corollary/README.md or agent.md"),
+    ],
+    ids=["solvi", "corollary"],
+)
+def test_the_lower_bounds_without_extras(package, pages, tmp_path):
+    programs = install_lowest(["tracecore", package], tmp_path)
+    run_tests(programs, ["tests/integration/test_docs.py", "-k", pages])
+    if package == "solvi":
+        use_solvi(programs / "solvi", tmp_path)
+
+
+def test_the_lower_bounds_of_every_extra(tmp_path):
+    programs = install_lowest(["tracecore", "solvi", "corollary"], tmp_path, "--all-extras")
+    run_tests(programs, ["-k", " or ".join(TESTS_OF_EXTRAS)])
