@@ -144,7 +144,7 @@ def test_an_answer_that_was_overtaken_during_a_pause_is_dropped(path):
     kb.assert_("a", 2, supersede=True)
 
     def rederive(request):
-        with kb._change.paused():
+        with kb.internal.paused():
             other.erase("m")
         return Derived(2)
 

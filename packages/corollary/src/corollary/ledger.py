@@ -102,6 +102,106 @@ class _Keeper(Protocol):
     def reset(self, source: str | None) -> None: ...
 
 
+class Book:
+    """The outcomes in a ledger, as the kernel uses them. This is no public API.
+
+    Each change can be taken back, and a reader can ask which sources changed since it last looked.
+    """
+
+    def __init__(self, max_history: int) -> None:
+        self.max_history = max_history
+        self.tracks: dict[str, _Track] = {}
+        self.keeper: _Keeper | None = None
+        self.version = 0
+        # Unlike `version`, which an undone change gives back, ticks only rise.
+        self.tick = 0
+        self._ticks: dict[str, int] = {}  # of each source's last change, oldest first
+
+    def fill(self, outcomes: Mapping[str, Any]) -> None:
+        """Add the outcomes that `TrustLedger.to_dict` wrote."""
+        for source, rows in outcomes.items():
+            for at, correct, reason in rows:
+                outcome = Outcome(
+                    parse_time(at), typed(correct, bool, "correct"), typed(reason, str, "reason")
+                )
+                self.add(source, outcome)
+
+    def add(self, source: str, outcome: Outcome) -> Callable[[], None]:
+        """Record an outcome, and return the function that takes it back."""
+        with _lock:
+            track = self.tracks.get(source) or self.tracks.setdefault(source, _Track())
+            track.outcomes.append(outcome)
+            track.count(outcome, 1)
+            oldest = track.outcomes.popleft() if len(track.outcomes) > self.max_history else None
+            if oldest:
+                track.count(oldest, -1)
+            version = self._touch([source])
+
+        def undo() -> None:
+            with _lock:
+                # Another base may have recorded more since, or reset the source.
+                back = next((i for i, kept in enumerate(reversed(track.outcomes)) if kept is outcome), None)
+                if back is None or self.tracks.get(source) is not track:
+                    return
+                del track.outcomes[-1 - back]
+                track.count(outcome, -1)
+                if oldest:
+                    track.outcomes.appendleft(oldest)
+                    track.count(oldest, 1)
+                if not track.outcomes:
+                    del self.tracks[source]
+                self._touch([source], undoing=version)
+
+        return undo
+
+    def forget(self, source: str | None) -> Callable[[], None]:
+        """Drop a source, or all, and return the function that brings them back."""
+        with _lock:
+            before = self.tracks
+            dropped = list(before) if source is None else [source]
+            self.tracks = {} if source is None else {name: t for name, t in before.items() if name != source}
+            version = self._touch(dropped)
+
+        def undo() -> None:
+            with _lock:
+                self.tracks = before
+                self._touch(dropped, undoing=version)
+
+        return undo
+
+    def _touch(self, sources: list[str], undoing: int | None = None) -> int:
+        self.tick += 1
+        for source in sources:
+            self._ticks.pop(source, None)
+            self._ticks[source] = self.tick
+        self.version += -1 if undoing == self.version else 1
+        return self.version
+
+    def changed_since(self, tick: int) -> tuple[int, list[str]]:
+        """The present tick, and the sources whose outcomes changed after `tick`."""
+        with _lock:
+            changed = []
+            for source, last in reversed(self._ticks.items()):
+                if last <= tick:
+                    break
+                changed.append(source)
+            return self.tick, changed
+
+    def reword(self, reword: Callable[[str], str]) -> None:
+        """Pass the reason of every outcome through a function."""
+        with _lock:
+            for track in self.tracks.values():
+                track.outcomes = deque(Outcome(o.at, o.correct, reword(o.reason)) for o in track.outcomes)
+
+    def copy(self) -> Book:
+        """An independent book with the same outcomes, kept by no base."""
+        twin = Book(self.max_history)
+        with _lock:
+            twin.tracks = {source: track.copy() for source, track in self.tracks.items()}
+            twin.version, twin.tick = self.version, self.tick
+        return twin
+
+
 class TrustLedger:
     """Learns each source's reliability: `(prior * prior_weight + correct) / (prior_weight + total)`.
 
@@ -124,25 +224,39 @@ class TrustLedger:
             check_duration(memory_half_life, "memory_half_life")
         self.prior_weight = float(prior_weight)
         self.memory_half_life = memory_half_life
-        self.max_history = max_history
-        self.version = 0
-        self._tracks: dict[str, _Track] = {}
-        self._keeper: _Keeper | None = None
-        # Unlike `version`, which an undone change gives back, ticks only rise.
-        self._tick = 0
-        self._ticks: dict[str, int] = {}  # of each source's last change, oldest first
+        self.book = Book(max_history)
+
+    @property
+    def max_history(self) -> int:
+        """How many outcomes are kept for each source."""
+        return self.book.max_history
+
+    @max_history.setter
+    def max_history(self, count: int) -> None:
+        self.book.max_history = count
+
+    @property
+    def version(self) -> int:
+        """A number that rises with each change."""
+        return self.book.version
+
+    def detached(self) -> TrustLedger:
+        """An independent ledger with the same settings and outcomes, which belongs to no base."""
+        twin = copy(self)
+        twin.book = self.book.copy()
+        return twin
 
     def record(
         self, source: Source | str, correct: bool, *, at: datetime | None = None, reason: str = ""
     ) -> None:
         """Note that `source` was right or wrong, by default now."""
         at = utc_now() if at is None else typed(at, datetime, "at")
-        add = self._keeper.record if self._keeper else self._add
+        add = self.book.keeper.record if self.book.keeper else self.book.add
         add(Source.parse(source).id, Outcome(at, bool(correct), typed(reason, str, "reason")))
 
     def reset(self, source: Source | str | None = None) -> None:
         """Forget the outcomes of one source, or of all."""
-        forget = self._keeper.reset if self._keeper else self._forget
+        forget = self.book.keeper.reset if self.book.keeper else self.book.forget
         forget(None if source is None else Source.parse(source).id)
 
     def reliability(self, source: Source | str, prior: float, *, at: datetime | None = None) -> float:
@@ -155,7 +269,7 @@ class TrustLedger:
     def weighted(self, source: Source | str, *, at: datetime | None = None) -> tuple[float, float]:
         """The correct outcomes and all outcomes, each weighted by its age at `at` (default: now)."""
         with _lock:
-            track = self._tracks.get(Source.parse(source).id)
+            track = self.book.tracks.get(Source.parse(source).id)
             if track is None:
                 return 0.0, 0.0
             if self.memory_half_life is None:
@@ -166,7 +280,7 @@ class TrustLedger:
         """A summary of one source's outcomes."""
         name = Source.parse(source).id
         with _lock:
-            track = self._tracks.get(name) or _Track()
+            track = self.book.tracks.get(name) or _Track()
             last = track.outcomes[-1].at if track.outcomes else None
             wrong = len(track.outcomes) - track.correct
             return SourceRecord(name, track.correct, wrong, *self.weighted(source, at=at), last)
@@ -174,13 +288,13 @@ class TrustLedger:
     def outcomes(self, source: Source | str) -> list[Outcome]:
         """One source's outcomes, in the order they were recorded."""
         with _lock:
-            track = self._tracks.get(Source.parse(source).id)
+            track = self.book.tracks.get(Source.parse(source).id)
             return list(track.outcomes) if track else []
 
     def sources(self) -> list[str]:
         """The sources that have outcomes, in the order they were first seen."""
         with _lock:
-            return list(self._tracks)
+            return list(self.book.tracks)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings and outcomes as JSON-ready data."""
@@ -193,7 +307,7 @@ class TrustLedger:
                 "max_history": self.max_history,
                 "outcomes": {
                     source: [[o.at.isoformat(), o.correct, o.reason] for o in track.outcomes]
-                    for source, track in self._tracks.items()
+                    for source, track in self.book.tracks.items()
                 },
             }
 
@@ -208,7 +322,7 @@ class TrustLedger:
                 memory_half_life=None if seconds is None else timedelta(seconds=seconds),
                 max_history=data["max_history"],
             )
-            ledger._fill(data["outcomes"])
+            ledger.book.fill(data["outcomes"])
         return ledger
 
     def save(self, path: PathLike) -> None:
@@ -221,88 +335,4 @@ class TrustLedger:
         return cls.from_dict(read_json(path))
 
     def __repr__(self) -> str:
-        return f"<TrustLedger of {len(self._tracks)} sources>"
-
-    # What follows is for the kernel, which must undo changes and know which sources they touched.
-
-    def _fill(self, outcomes: Mapping[str, Any]) -> None:
-        for source, rows in outcomes.items():
-            for at, correct, reason in rows:
-                outcome = Outcome(
-                    parse_time(at), typed(correct, bool, "correct"), typed(reason, str, "reason")
-                )
-                self._add(source, outcome)
-
-    def _add(self, source: str, outcome: Outcome) -> Callable[[], None]:
-        """Record an outcome, and return the function that takes it back."""
-        with _lock:
-            track = self._tracks.get(source) or self._tracks.setdefault(source, _Track())
-            track.outcomes.append(outcome)
-            track.count(outcome, 1)
-            oldest = track.outcomes.popleft() if len(track.outcomes) > self.max_history else None
-            if oldest:
-                track.count(oldest, -1)
-            version = self._touch([source])
-
-        def undo() -> None:
-            with _lock:
-                # Another base may have recorded more since, or reset the source.
-                back = next((i for i, kept in enumerate(reversed(track.outcomes)) if kept is outcome), None)
-                if back is None or self._tracks.get(source) is not track:
-                    return
-                del track.outcomes[-1 - back]
-                track.count(outcome, -1)
-                if oldest:
-                    track.outcomes.appendleft(oldest)
-                    track.count(oldest, 1)
-                if not track.outcomes:
-                    del self._tracks[source]
-                self._touch([source], undoing=version)
-
-        return undo
-
-    def _forget(self, source: str | None) -> Callable[[], None]:
-        """Drop a source, or all, and return the function that brings them back."""
-        with _lock:
-            before = self._tracks
-            dropped = list(before) if source is None else [source]
-            self._tracks = {} if source is None else {name: t for name, t in before.items() if name != source}
-            version = self._touch(dropped)
-
-        def undo() -> None:
-            with _lock:
-                self._tracks = before
-                self._touch(dropped, undoing=version)
-
-        return undo
-
-    def _touch(self, sources: list[str], undoing: int | None = None) -> int:
-        self._tick += 1
-        for source in sources:
-            self._ticks.pop(source, None)
-            self._ticks[source] = self._tick
-        self.version += -1 if undoing == self.version else 1
-        return self.version
-
-    def _changed_since(self, tick: int) -> tuple[int, list[str]]:
-        """The present tick, and the sources whose outcomes changed after `tick`."""
-        with _lock:
-            changed = []
-            for source, last in reversed(self._ticks.items()):
-                if last <= tick:
-                    break
-                changed.append(source)
-            return self._tick, changed
-
-    def _reword(self, reword: Callable[[str], str]) -> None:
-        with _lock:
-            for track in self._tracks.values():
-                track.outcomes = deque(Outcome(o.at, o.correct, reword(o.reason)) for o in track.outcomes)
-
-    def _copy(self) -> TrustLedger:
-        """An independent ledger with the same outcomes, kept by no base."""
-        with _lock:
-            twin = copy(self)
-            twin._tracks = {source: track.copy() for source, track in self._tracks.items()}
-            twin._ticks, twin._keeper = {}, None
-            return twin
+        return f"<TrustLedger of {len(self.book.tracks)} sources>"

@@ -131,6 +131,13 @@ class Reader(Protocol):
         """Whether a key has several believed values."""
 
 
+class Internal(Protocol):
+    """What proofs and checks need of `kb.internal`."""
+
+    def reading(self) -> AbstractContextManager[Reader]:
+        """A block in which the base stands still."""
+
+
 class Base(Protocol):
     """What proofs and checks need of a `BeliefBase`."""
 
@@ -150,7 +157,9 @@ class Base(Protocol):
 
     def __contains__(self, key_or_ref: str, /) -> bool: ...
 
-    def _reading(self) -> AbstractContextManager[Reader]: ...
+    @property
+    def internal(self) -> Internal:
+        """What the base offers to the rest of corollary."""
 
 
 def walk(roots: Iterable[str], fetch: Callable[[str], ProofStep | None]) -> dict[str, ProofStep]:

@@ -65,12 +65,7 @@ def finish(work: Coroutine[Any, Any, T]) -> T:
 
 def holds_base(kb: BeliefBase) -> bool:
     """Whether this thread is within `kb.batch()` or `kb.what_if()`, which shut all other threads out."""
-    if not kb._lock.acquire(blocking=False):
-        return False
-    try:
-        return kb._change.open
-    finally:
-        kb._lock.release()
+    return kb.internal.in_block()
 
 
 class Awaiting:

@@ -61,7 +61,7 @@ class Report:
     @property
     def belief(self) -> Belief | None:
         """The answer's belief, or `None` if the task was not answered or the answer is `OUT`."""
-        with self.kb._reading() as base:
+        with self.kb.internal.reading() as base:
             return base.step(self.key).belief if self.completed and self.key in self.kb else None
 
     @property

@@ -78,7 +78,7 @@ class _Rederiver:
             projection = prompt_for(agent, key, request.inputs, _details(request), feedback)
             if not projection.visible:
                 return None
-            with agent.kb._change.paused():  # nobody should wait for the base while a model thinks
+            with agent.kb.internal.paused():  # nobody should wait for the base while a model thinks
                 response = agent._complete(projection.text)
             self._stop_if_abandoned()
             current = [believed(agent.kb, shown.key) for shown in projection.visible]

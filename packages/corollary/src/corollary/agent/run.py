@@ -27,7 +27,7 @@ async def run(
         kb.refresh()
         if agent.resolver is not None:
             await mode.call(partial(kb.resolve_conflicts, agent.resolver))  # it may ask a person
-        with kb._reading():
+        with kb.internal.reading():
             feedback = turn.feedback() if turn else []
             tools = list(agent.tools.values())
             projection = agent._project(

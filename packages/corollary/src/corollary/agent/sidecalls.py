@@ -84,7 +84,7 @@ def narrow(agent: Context, key: str) -> NarrowResult:
     """Drop each antecedent of a model's conclusion that the model reaches the same value without."""
     kb = agent.kb
     kb.refresh()
-    with kb._reading() as base:
+    with kb.internal.reading() as base:
         step = base.step(key)
         support = kb.support(key)
         if support is None or support.kind is not JustificationKind.MODEL:

@@ -39,7 +39,7 @@ def belief(kb: BeliefBase, revision: Belief) -> Data:
 
 def why(kb: BeliefBase, key: str) -> Data:
     """A revision with its justifications and the refs that use it directly."""
-    with kb._reading() as base:
+    with kb.internal.reading() as base:
         revision = base.step(key).belief
     support = kb.support(key)
     return belief(kb, revision) | {

@@ -56,7 +56,7 @@ class BeliefBase(Operations):
         constraints: Iterable[Constraint] = (),
         ledger: TrustLedger | None = None,
     ) -> None:
-        if ledger is not None and ledger._keeper:
+        if ledger is not None and ledger.book.keeper:
             raise ValueError("this ledger belongs to a durable base, and cannot be shared")
         super().__init__(State(trust or TrustPolicy(), ledger or TrustLedger(), clock or utc_now))
         self._own_ledger = ledger is None
@@ -79,15 +79,15 @@ class BeliefBase(Operations):
         It lasts for the block, and other threads wait for that. It costs only what is changed, unless
         this base is used inside the block as well, which takes one copy.
         """
-        with self._lock:
+        with self.internal.lock:
             twin = copy(self)
-            twin._journal = None
-            with trial.running(twin, self):
+            vars(twin).update(_journal=None, internal=copy(self.internal))
+            with trial.running(twin.internal, self.internal):
                 yield twin
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON-ready snapshot, without the rules, constraints, policy, clock or a shared ledger."""
-        with self._lock, collector_paused():
+        with self.internal.lock, collector_paused():
             return snapshot.to_dict(self._state, self._own_ledger)
 
     def save(self, path: PathLike) -> None:
@@ -183,8 +183,8 @@ class BeliefBase(Operations):
         typed(when, datetime, "when")
         if self._journal is None:
             raise CorollaryError("only a durable base knows its past; make one with BeliefBase.open")
-        with self._lock:
-            ledger = self.ledger._copy()
+        with self.internal.lock:
+            ledger = self.ledger.detached()
             ledger.reset()
             constraints = self._state.constraints.by_name.values()
             past = BeliefBase(
@@ -206,7 +206,7 @@ class BeliefBase(Operations):
 
         Returns `{"ok", "steps", "mismatches"}`, each mismatch a `(step, ref, reason)` with a `kind`.
         """
-        with self._lock:
+        with self.internal.lock:
             return replay(self._state, self.log)
 
     def erase(self, key: str) -> list[Belief]:
@@ -223,7 +223,7 @@ class BeliefBase(Operations):
 
     def close(self) -> None:
         """Let go of a durable base's log. It can still be read, but no longer changed."""
-        with self._lock:
+        with self.internal.lock:
             if self._journal:
                 if self._change.open:
                     raise CorollaryError("a base cannot be closed inside a batch")
@@ -238,7 +238,7 @@ class BeliefBase(Operations):
         self.close()
 
     def _erase(self, plan: Callable[[datetime], Erase]) -> list[Belief]:
-        with self._lock:
+        with self.internal.lock:
             if self._change.open:
                 raise CorollaryError(
                     "an erasure cannot be undone, so it cannot be part of a batch or a trial"

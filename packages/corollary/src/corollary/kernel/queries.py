@@ -20,12 +20,12 @@ from ..rules import Rule
 from ..source import Source
 from ..trust import TrustPolicy
 from . import wording
+from .internal import Internal
 from .ops.conclusions import believed
 from .ops.conflicts import conflicted_keys, open_conflicts
-from .reader import Reader
 from .state import State
-from .tms.graph import by_seq
-from .transaction import Lock, Transaction
+from .tms.graph import Graph, by_seq
+from .transaction import Transaction
 
 T = TypeVar("T")
 
@@ -34,22 +34,24 @@ class Queries:
     """The questions that a base answers. A key names its last `IN` revision, or failing that its last."""
 
     def __init__(self, state: State) -> None:
-        self._bind(state, RLock())
+        self.internal = Internal(state, RLock())
 
-    def _bind(self, state: State, lock: Lock) -> None:
-        self._state, self._graph, self._lock = state, state.graph, lock
-        self._change, self._reader = Transaction(state, lock), Reader(state, lock)
+    @property
+    def _state(self) -> State:
+        return self.internal.state
 
-    def _guard(self, lock: Lock) -> None:
-        self._lock = self._change.lock = self._reader.lock = lock
+    @property
+    def _graph(self) -> Graph:
+        return self.internal.state.graph
 
-    def _reading(self) -> Reader:
-        return self._reader
+    @property
+    def _change(self) -> Transaction:
+        return self.internal.change
 
     @property
     def trust(self) -> TrustPolicy:
         """The trust policy. Confidences follow it at once when it is changed or replaced."""
-        with self._lock:
+        with self.internal.lock:
             return self._state.trust
 
     @trust.setter
@@ -61,25 +63,25 @@ class Queries:
     @property
     def ledger(self) -> TrustLedger:
         """The ledger in which this base learns how reliable its sources are."""
-        with self._lock:
+        with self.internal.lock:
             return self._state.ledger
 
     @property
     def rules(self) -> Mapping[str, Rule]:
         """The registered rules, by name."""
-        with self._lock:
+        with self.internal.lock:
             return MappingProxyType(self._state.rules.by_name)
 
     @property
     def documents(self) -> Mapping[str, str]:
         """A copy of the registered documents, by name."""
-        with self._lock:
+        with self.internal.lock:
             return dict(self._state.documents)
 
     @property
     def history(self) -> list[Event]:
         """Everything that was done to the base, oldest first. Cascades and expiries add nothing."""
-        with self._lock:
+        with self.internal.lock:
             return list(map(wording.history_event, self._state.history))
 
     def transcript(self) -> str:
@@ -92,11 +94,11 @@ class Queries:
 
     def status(self, key_or_ref: str) -> Status:
         """`IN` or `OUT`. Evidence whose time is up counts until the next `refresh`."""
-        with self._lock:
+        with self.internal.lock:
             return Status.IN if self._graph.find(key_or_ref).live else Status.OUT
 
     def __getitem__(self, key: str) -> Belief:
-        with self._lock:
+        with self.internal.lock:
             return believed(self._graph.key(key)).belief
 
     def value(self, key: str) -> Any:
@@ -109,59 +111,59 @@ class Queries:
     def get(self, key: str, default: T) -> Belief | T: ...
     def get(self, key: str, default: Any = None) -> Any:
         """The believed revision of a key, or `default` if there is none. Raises on a value conflict."""
-        with self._lock:
+        with self.internal.lock:
             found = self._graph.keys.get(key)
             return believed(found).belief if found and found.live else default
 
     def __contains__(self, key_or_ref: object) -> bool:
         if not isinstance(key_or_ref, str):
             return False
-        with self._lock:
+        with self.internal.lock:
             found = self._graph.keys.get(key_or_ref) or self._graph.nodes.get(key_or_ref)
             return found is not None and bool(found.live)
 
     def latest(self, key: str) -> Belief:
         """The most recent revision of a key, believed or not."""
-        with self._lock:
+        with self.internal.lock:
             return self._graph.key(key).revisions[-1].belief
 
     def revisions(self, key: str) -> list[Belief]:
         """Every revision of a key, oldest first."""
-        with self._lock:
+        with self.internal.lock:
             return [node.belief for node in self._graph.key(key).revisions]
 
     def keys(self, status: Status | None = Status.IN) -> list[str]:
         """The keys that have a revision `IN`, those that have none (`OUT`), or all (`None`)."""
         wanted = _labels(status)
-        with self._lock:
+        with self.internal.lock:
             return [name for name, key in self._graph.keys.items() if bool(key.live) in wanted]
 
     def beliefs(self, status: Status | None = Status.IN) -> list[Belief]:
         """The revisions with this status (`None` for all), by the first creation of their key."""
         wanted = _labels(status)
-        with self._lock:
+        with self.internal.lock:
             return [node.belief for node in self._graph.in_order() if node.live in wanted]
 
     def __iter__(self) -> Iterator[Belief]:
         return iter(self.beliefs())
 
     def __len__(self) -> int:
-        with self._lock:
+        with self.internal.lock:
             return self._state.labels.live_count
 
     def confidence(self, key_or_ref: str) -> float:
         """How far to rely on a belief now, given the policy, the ledger and the age of its evidence."""
-        with self._lock:
+        with self.internal.lock:
             return self._state.weigh(self.now()).of(self._graph.find(key_or_ref))
 
     def reliability(self, source: Source | str) -> float:
         """A source's prior in the trust policy, moved by its record in the ledger."""
-        with self._lock:
+        with self.internal.lock:
             return self.ledger.reliability(source, self.trust.confidence_for(source), at=self.now())
 
     def faded(self, threshold: float | None = None) -> list[Belief]:
         """Believed premises with a half-life and a confidence below `threshold` (default: the policy's)."""
-        with self._lock:
+        with self.internal.lock:
             limit = self.trust.min_confidence if threshold is None else threshold
             confidence = self._state.weigh(self.now()).of
             return [
@@ -174,7 +176,7 @@ class Queries:
 
     def stale(self) -> list[Belief]:
         """Each key's last revision, where nothing but expiry keeps it `OUT`."""
-        with self._lock:
+        with self.internal.lock:
             latest = (key.revisions[-1] for key in self._graph.keys.values())
             return [
                 node.belief
@@ -184,7 +186,7 @@ class Queries:
 
     def valid_until(self, key_or_ref: str) -> datetime | None:
         """The earliest expiry in a belief's support; `None` if nothing there expires, or it is `OUT`."""
-        with self._reader as reader:
+        with self.internal.reader as reader:
             node = self._graph.find(key_or_ref)
             steps = walk([node.ref], reader.step).values() if node.live else ()
             ends = (step.justification.valid_until for step in steps if step.justification)
@@ -192,31 +194,31 @@ class Queries:
 
     def support(self, key_or_ref: str) -> Justification | None:
         """Of its valid, non-circular justifications, the one added last; `None` if it is `OUT`."""
-        with self._lock:
+        with self.internal.lock:
             node = self._graph.find(key_or_ref)
             return self._state.supports.of(node).record if node.live else None
 
     def justifications(self, key_or_ref: str) -> list[Justification]:
         """All the justifications of a revision, valid or not, oldest first."""
-        with self._lock:
+        with self.internal.lock:
             return [link.record for link in self._graph.find(key_or_ref).links]
 
     def dependents(self, key_or_ref: str, *, transitive: bool = True) -> list[Belief]:
         """The revisions, `IN` or `OUT`, that rest on this one or name its key in `unless`, oldest first."""
-        with self._lock:
+        with self.internal.lock:
             node = self._graph.find(key_or_ref)
             found = self._graph.downstream([node]) if transitive else self._graph.consumers(node)
             return [other.belief for other in sorted({*found} - {node}, key=by_seq)]
 
     def why_out(self, key_or_ref: str) -> str | None:
         """Why a belief is `OUT`; `None` if it is `IN`."""
-        with self._lock:
+        with self.internal.lock:
             node = self._graph.find(key_or_ref)
             return None if node.live else wording.why_out(node)
 
     def explain(self, key_or_ref: str) -> str:
         """A belief's status, confidence, justifications (`*` marks the support) and users, as text."""
-        with self._lock:
+        with self.internal.lock:
             node = self._graph.find(key_or_ref)
             support = self._state.supports.of(node) if node.live else None
             users = self.dependents(node.ref, transitive=False)
@@ -228,16 +230,16 @@ class Queries:
 
     def conflicts(self) -> list[Conflict]:
         """The open conflicts: keys with different values `IN`, then constraints that do not hold."""
-        with self._reader as reader:
+        with self.internal.reader as reader:
             return open_conflicts(self._state, reader)
 
     def conflicted_keys(self) -> set[str]:
         """The keys that are in a value conflict."""
-        with self._lock:
+        with self.internal.lock:
             return {key.name for key in conflicted_keys(self._state)}
 
     def __repr__(self) -> str:
-        with self._lock:
+        with self.internal.lock:
             keys, out = len(self._graph.keys), len(self._graph.nodes) - len(self)
             return f"<{type(self).__name__} {keys} keys, {len(self)} IN, {out} OUT>"
 

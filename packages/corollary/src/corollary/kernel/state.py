@@ -6,11 +6,12 @@ be undone. Labels follow from the rest, so an undo puts the structure back and s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from heapq import heappop, heappush
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
+from ..belief import Belief
 from ..changes import Change, Event
 from ..errors import ReadOnlyError
 from ..ledger import TrustLedger
@@ -25,6 +26,13 @@ from .tms.graph import ERASED, Graph, Link, Node
 from .tms.labeling import Labels
 from .tms.supports import Supports
 from .wording import give_reasons, why_in
+
+
+class Index(Protocol):
+    """Something worked out from the believed revisions, which `Reader.index` keeps up to date."""
+
+    def update(self, believed: Mapping[str, list[Belief]], /) -> None:
+        """Take in the revisions that these keys now have `IN`, which may be none."""
 
 
 class State:
@@ -45,6 +53,7 @@ class State:
         self.expiries: list[tuple[timedelta, int, Link]] = []  # a heap with every link that can yet expire
         self.now = datetime.min  # the clock's last reading for a change
         self.flips = 0  # how many labels have changed, as a measure of work done
+        self.indexes: dict[type, tuple[Index, dict[str, None]]] = {}  # each with the keys changed since
         self.read_only = ""  # why, if so
         self.listener: Callable[[events.Mutation], None] | None = None
 
@@ -54,7 +63,7 @@ class State:
             raise ReadOnlyError(self.read_only)
         if self.listener:
             self.listener(event)
-        return _HANDLERS[type(event)](self, event) or []
+        return self._HANDLERS[type(event)](self, event) or []
 
     def undo(self, steps: int, history: int) -> None:
         """Go back to when the trail and the history had these lengths."""
@@ -105,9 +114,14 @@ class State:
         changed = self.labels.settle(seeds)
         if self.supports.chosen:
             self.supports.chosen = {}
+        self._notice(changed)
+        return changed
+
+    def _notice(self, changed: list[Node]) -> None:
         if self.constraints.by_key:
             self.constraints.notice(changed)
-        return changed
+        for _, keys in self.indexes.values():
+            keys.update(dict.fromkeys([node.name for node in changed]))
 
     def _settle(self, reasons: dict[Node, str], direct: bool = True) -> list[Node]:
         """Settle and log a change to the nodes in `reasons`. An empty reason means the usual one."""
@@ -144,8 +158,8 @@ class State:
             self.changes.before[node] = False
             if event.action == "assert":
                 self.changes.direct[node] = None
-            if node.name in self.constraints.by_key:
-                self.constraints.notice(changed)
+            if self.indexes or node.name in self.constraints.by_key:
+                self._notice(changed)
         else:
             changed = self._settle_arrival(link, event.replaces)
         if event.supersedes:
@@ -220,10 +234,10 @@ class State:
         _put(self.documents, event.name, event.text)
 
     def _record(self, event: events.Record) -> None:
-        self.trail.append((self._unlearn, self.ledger, self.ledger._add(event.source, event.outcome)))
+        self.trail.append((self._unlearn, self.ledger, self.ledger.book.add(event.source, event.outcome)))
 
     def _reset(self, event: events.Reset) -> None:
-        self.trail.append((self._unlearn, self.ledger, self.ledger._forget(event.source)))
+        self.trail.append((self._unlearn, self.ledger, self.ledger.book.forget(event.source)))
 
     def _unlearn(self, ledger: TrustLedger, undo: Callable[[], None]) -> None:
         if ledger is self.ledger:  # else it was a trial's, and the trial may still be using it
@@ -261,6 +275,18 @@ class State:
         self.graph.put_back(link)
         self.labels.fallen[link.node.key] = None
 
+    _HANDLERS: ClassVar[dict[type, Callable[[State, Any], list[Node] | None]]] = {
+        events.Believe: _believe,
+        events.Withdraw: _withdraw,
+        events.Restore: _restore,
+        events.Expire: _expire,
+        events.Resolve: _resolve,
+        events.PutDocument: _put_document,
+        events.Record: _record,
+        events.Reset: _reset,
+        events.Erase: _erase,
+    }
+
 
 def _unlog(log: ChangeLog, length: int, direct: int, nodes: list[Node], reasons: list[str]) -> None:
     log.truncate(length, direct)
@@ -273,16 +299,3 @@ def _put(documents: dict[str, str], name: str, text: str | None) -> None:
         documents.pop(name, None)
     else:
         documents[name] = text
-
-
-_HANDLERS: dict[type, Callable[[State, Any], list[Node] | None]] = {
-    events.Believe: State._believe,
-    events.Withdraw: State._withdraw,
-    events.Restore: State._restore,
-    events.Expire: State._expire,
-    events.Resolve: State._resolve,
-    events.PutDocument: State._put_document,
-    events.Record: State._record,
-    events.Reset: State._reset,
-    events.Erase: State._erase,
-}

@@ -136,8 +136,8 @@ class Transaction:
         with self.local():
             state = self.state
             real, ledger = (state.trust, state.listener, state.read_only, state.flips), state.ledger
-            policy, twin = deepcopy(state.trust), ledger._copy()
-            parted = twin._tick
+            policy, twin = deepcopy(state.trust), ledger.detached()
+            parted = twin.book.tick
             state.swap_ledger(twin, parted)
             state.trust, state.listener, state.read_only = policy, None, ""
             self.hold()

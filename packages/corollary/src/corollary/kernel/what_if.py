@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 from ..errors import CorollaryError
+from .internal import Internal
 from .persist import snapshot
-from .queries import Queries
 from .state import State
 from .tms.graph import by_seq
 from .transaction import Lock
@@ -47,36 +47,36 @@ class Tripwire:
 
 
 @contextmanager
-def running(trial: Queries, base: Queries) -> Iterator[None]:
+def running(trial: Internal, base: Internal) -> Iterator[None]:
     """Make `trial` a trial of `base` for the length of a block. The caller holds the base's lock."""
-    lock = base._lock
+    lock = base.lock
 
     def move_in(state: State) -> None:
-        trial._bind(state, lock)
-        trial._change.hold()
+        trial.bind(state, lock)
+        trial.change.hold()
 
     def part() -> None:
-        if base._lock is not wire:
+        if base.lock is not wire:
             return  # another thread, which has waited for the block to end
-        with trial._lock:  # parts it from any trial of its own
-            if trial._change.depth > 1:
+        with trial.lock:  # parts it from any trial of its own
+            if trial.change.depth > 1:
                 raise CorollaryError(
                     "a base cannot first be used in the middle of a call or batch of its trial; "
                     "use the trial there, or read the base beforehand"
                 )
-            move_in(_copy(trial._state))
+            move_in(_copy(trial.state))
         sharing.close()
 
     wire = Tripwire(lock, part)
     with ExitStack() as sharing:
-        sharing.enter_context(base._change.undone())
-        move_in(base._state)
-        base._guard(wire)
-        sharing.callback(base._guard, lock)
+        sharing.enter_context(base.change.undone())
+        move_in(base.state)
+        base.guard(wire)
+        sharing.callback(base.guard, lock)
         try:
             yield
         finally:
-            trial._guard(Tripwire(lock, _over))
+            trial.guard(Tripwire(lock, _over))
 
 
 def _over() -> NoReturn:

@@ -101,7 +101,7 @@ class Projector:
         """
         keys = None if scope is None else as_keys(scope)
         pinned = set(as_keys(pinned))
-        with kb._reading():
+        with kb.internal.reading():
             eligible = self._eligible(kb, keys)
             chosen = self._choose(eligible, task, pinned)
             # A subclass hides beliefs by overriding `select`, so the choice passes through it.
@@ -127,7 +127,7 @@ class Projector:
 
     def _eligible(self, kb: BeliefBase, keys: Collection[str] | None) -> _Rated:
         kb.refresh()
-        with kb._reading() as base:
+        with kb.internal.reading() as base:
             rated = base.believed(keys)
         floor = kb.trust.min_confidence if self.min_confidence is None else self.min_confidence
         return [entry for entry in rated if entry[1] >= floor] if floor else rated

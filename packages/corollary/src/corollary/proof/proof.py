@@ -34,7 +34,7 @@ class Proof(SupportGraph):
         wanted = [key for given in keys for key in as_keys(given)]
         if not wanted:
             raise ValueError("a proof needs at least one key or ref to prove")
-        with kb._reading() as reader:
+        with kb.internal.reading() as reader:
             roots = tuple(reader.step(key).ref for key in wanted)
             return cls(roots, tuple(walk(roots, reader.step).values()), kb.now())
 

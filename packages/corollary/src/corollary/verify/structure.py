@@ -27,7 +27,7 @@ class StructureCheck(BuiltInCheck):
             for fault in _step_faults(step.ref, step):
                 yield self._error(step.ref, fault)
         if ctx.kb is not None:
-            with ctx.kb._reading() as reader:
+            with ctx.kb.internal.reading() as reader:
                 found = list(self._base_faults(proof, ctx.kb, reader))
             yield from found
 

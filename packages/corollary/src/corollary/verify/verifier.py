@@ -45,7 +45,7 @@ class Verifier:
         if kb is None:
             ctx = VerificationContext(at or utc_now())
         else:
-            with kb._reading() as reader:
+            with kb.internal.reading() as reader:
                 ctx = VerificationContext(at or kb.now(), kb, kb.documents, kb.rules)
                 proof = with_held_values(proof, reader)
         return VerificationReport(tuple(result for check in self.checks for result in check.run(proof, ctx)))

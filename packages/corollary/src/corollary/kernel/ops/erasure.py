@@ -58,7 +58,7 @@ def scrub(state: State, event: Erase) -> None:
         ref, colon, _ = reason.partition(": ")
         return f"{ref}: {ERASED}" if colon and ref in refs else reason
 
-    state.ledger._reword(reword)
+    state.ledger.book.reword(reword)
 
 
 def _emptied(record: Justification) -> Justification:

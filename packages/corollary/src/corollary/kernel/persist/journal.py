@@ -57,7 +57,8 @@ class Journal:
                 self._load_checkpoint(entry)
         self.catch_up()
         self._state.changes = ChangeLog()
-        self._state.listener, self._state.ledger._keeper, self._transaction.store = self._queue, self, self
+        self._state.listener = self._queue
+        self._state.ledger.book.keeper = self._transaction.store = self
 
     def catch_up(self, until: datetime | None = None) -> int:
         """Apply the changes that the base lacks, up to the first after `until`. Returns how many."""
@@ -208,7 +209,7 @@ class Journal:
         expired = set(data["expired"])
         snapshot.fill(self._state, data, self._read, lambda record: record.id in expired)
         self._state.graph.issued = data["issued"]
-        self._state.ledger._fill(data["outcomes"])
+        self._state.ledger.book.fill(data["outcomes"])
         self._head, self._events = entry.head, data["events"]
         self._note_checkpoint(True)
 

@@ -45,7 +45,7 @@ class Confidences:
 
     def follow(self, ledger: TrustLedger, parted: int) -> None:
         """Go over to a ledger that was the same as the present one at the tick `parted`."""
-        self._forget_readers(self._ledger._changed_since(min(self._tick, parted))[1])
+        self._forget_readers(self._ledger.book.changed_since(min(self._tick, parted))[1])
         self._ledger, self._tick = ledger, parted
 
     def update(self, now: datetime, trust: TrustPolicy) -> None:
@@ -57,8 +57,8 @@ class Confidences:
                 for node in self._graph.nodes.values():
                     node.worth = None
             self._settings = policy, dict(trust.sources), dict(trust.overrides)
-        if ledger._tick != self._tick:
-            self._tick, sources = ledger._changed_since(self._tick)
+        if ledger.book.tick != self._tick:
+            self._tick, sources = ledger.book.changed_since(self._tick)
             self._forget_readers(sources)
         if self._timed and instant(now) != instant(self._now):
             for node in self._timed:
@@ -170,7 +170,7 @@ class Confidences:
 
     def _reliability(self, reader: Node, source: Source, prior: float) -> float:
         self._readers.setdefault(source.id, {})[reader] = None
-        if source.id not in self._ledger._tracks:
+        if source.id not in self._ledger.book.tracks:
             return prior
         if self._ledger.memory_half_life is not None:
             self._timed[reader] = None
