@@ -266,13 +266,18 @@ def test_logs_that_cannot_be_used(path, tmp_path):
             call()
 
 
+def without_wording(snapshot):
+    """The history's details are put in words when they are read, and a release may word them better."""
+    return snapshot | {"history": [{**event, "detail": ""} for event in snapshot["history"]]}
+
+
 def test_the_version_1_sample(tmp_path):
     for file in SAMPLES.glob("durable-v1.jsonl*"):
         shutil.copy(file, tmp_path)
     expected = json.loads((SAMPLES / "durable-v1-contents.json").read_text())
     with BeliefBase.open(tmp_path / "durable-v1.jsonl", rules=RULES) as kb:
-        assert kb.to_dict() == expected  # from its checkpoint
-        assert kb.as_of(kb.history[-1].at).to_dict() == expected  # from its events
+        assert without_wording(kb.to_dict()) == without_wording(expected)
+        assert without_wording(kb.as_of(kb.history[-1].at).to_dict()) == without_wording(expected)
         assert kb.replay()["ok"] and kb.value("s") == 7
 
 
