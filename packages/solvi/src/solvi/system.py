@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from .declare.answers import Question
 from .declare.catalog import Catalog
 from .engine.execute import Execution
+from .engine.failures import Safeguard
 from .engine.intake import Rejected, admit
 from .engine.records import given_digests
-from .engine.steps import safeguard_kind
 from .engine.verdict import decide
 from .response import Response
 from .strategist import Plan, Strategist
@@ -21,7 +21,11 @@ from .traces.trace import Trace
 if TYPE_CHECKING:
     from .storage import TraceStorage
 
-_COUNTED = {"grounding": "grounding_rejected", "type_rejected": "type_rejected", "timeout": "timeouts"}
+_COUNTED = {
+    Safeguard.GROUNDING: "grounding_rejected",
+    Safeguard.TYPE_REJECTED: "type_rejected",
+    Safeguard.TIMEOUT: "timeouts",
+}
 _STATS = ("asks", "answers", "abstained", "model_outputs", "forced_by_hard_check", *_COUNTED.values())
 _counting = allocate_lock()  # what threading.Lock is, without that module's import
 
@@ -174,8 +178,8 @@ class System:
                 stats["forced_by_hard_check"] += result.status == "forced"
             for record in response.trace.records:
                 stats["model_outputs"] += record.model is not None
-                if record.error and (counter := _COUNTED.get(str(safeguard_kind(record.error)))):
-                    stats[counter] += 1
+                if record.failure and (safeguard := record.failure.safeguard) in _COUNTED:
+                    stats[_COUNTED[safeguard]] += 1
         if store and self.storage is not None:
             self.storage.save(response)
         return response

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from ..support.fields import Fields
 from ..support.wording import as_names
-from .outputs import MISSING
+from .outputs import MISSING, native
 from .typed import alternatives
 
 
@@ -32,12 +32,13 @@ class AnswerType(Fields):
         """The answer that a rule's return value stands for, or MISSING if it is none of the options."""
         if self.kind != "multi":
             return self._option(value)
-        many = isinstance(value, list | tuple | set | frozenset)
+        many = isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) == 1
         picked = [self._option(item) for item in (value if many else [value])]
         return MISSING if MISSING in picked else tuple(option for option in self.options if option in picked)
 
     def _option(self, value: Any) -> Any:
-        value = _bare(value)
+        if type(value) is not str and type(value) is not bool:
+            value = _bare(value)
         if type(value) is bool and self.kind == "yes_no":
             return "yes" if value else "no"
         for option in self.options:
@@ -47,7 +48,7 @@ class AnswerType(Fields):
 
 
 def _bare(option: Any) -> Any:
-    return option.value if isinstance(option, Enum) else option
+    return option.value if isinstance(option, Enum) else native(option)
 
 
 class Answer:

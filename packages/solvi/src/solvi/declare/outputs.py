@@ -25,6 +25,16 @@ MISSING: Final = _Missing.MISSING
 """The value of a step that failed."""
 
 
+def is_numpy_scalar(value: object) -> bool:
+    """Is this one of NumPy's numbers, booleans or strings? Asking does not import NumPy."""
+    return type(value).__module__ == "numpy" and getattr(value, "shape", None) == ()
+
+
+def native(value: Any) -> Any:
+    """A NumPy scalar as Python's own, and any other value as it is."""
+    return value.item() if is_numpy_scalar(value) else value
+
+
 class Fail(Fields):
     """A check's "no" with its reasons. It is falsy, so `return fits or Fail("too long")` works.
 

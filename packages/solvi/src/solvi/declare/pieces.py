@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from ..support.wording import error_text, show
-from .outputs import Fail
+from .outputs import Fail, native
 from .views import Pieces, View, cut
 
 MAX_NAMED = 100  # a trace names this many failed pieces of one check, and counts the others
@@ -76,16 +76,11 @@ def label_text(label: Hashable) -> str:
     return label if isinstance(label, str) else show(label) if isinstance(label, tuple) else str(label)
 
 
-def _plain(output: Any) -> Any:
-    """NumPy's numbers and booleans as Python's own."""
-    return output.item() if type(output).__module__ == "numpy" and output.shape == () else output
-
-
 def failure_in(output: Any) -> Fail | None:
     """What a check returned, as None for a pass or as a `Fail`."""
     if isinstance(output, Fail):
         return output
-    if type(verdict := _plain(output)) is not bool:
+    if type(verdict := native(output)) is not bool:
         raise TypeError(f"a check must return a bool or Fail, not {show(output)}")
     return None if verdict else Fail()
 
@@ -101,7 +96,7 @@ def distance(fail: Fail) -> float:
 
 def amount_in(output: Any) -> Any:
     """What a cost returned, if that is a finite number."""
-    amount = _plain(output)
+    amount = native(output)
     if isinstance(amount, int):
         return int(amount)
     if not hasattr(amount, "as_integer_ratio") or not math.isfinite(amount):

@@ -10,6 +10,7 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..support.wording import error_text, show
+from .dates import AmbiguousDate, respelled
 from .outputs import Decision, Fail, Quote
 
 
@@ -60,18 +61,34 @@ class FactType:
         if type(value) is self.exact:
             return value
         try:
-            return self.validate(value)
+            return reading_dates(self.validate, value)
         except Exception as error:
             expected = type_name(self.annotation)
-            raise TypeRejected(
-                f"type rejected: {what} {show(value)}, not {expected} ({problem_text(error)})"
-            ) from None
+            raise TypeRejected(f"{what} {show(value)}, not {expected} ({problem_text(error)})") from None
+
+    def takes_as_is(self, value: object) -> bool:
+        """Does pydantic accept the value, with no date in it rewritten?"""
+        try:
+            self.validate(value)
+        except Exception:
+            return False
+        return True
+
+
+def reading_dates(validate: Callable[[Any], Any], value: Any) -> Any:
+    """`validate(value)`, where a date may be spelled in any way that has only one reading."""
+    try:
+        return validate(value)
+    except ValueError as error:
+        if (fixed := respelled(value, error)) is None:
+            raise
+    return validate(fixed)
 
 
 def problem_text(error: Exception) -> str:
     """The first problem of a pydantic error, on one line."""
     if not hasattr(error, "errors"):
-        return error_text(error)
+        return str(error) if isinstance(error, AmbiguousDate) else error_text(error)
     first = error.errors()[0]
     where = ".".join(map(str, first["loc"]))
     return f"{where}: {first['msg']}" if where else str(first["msg"])

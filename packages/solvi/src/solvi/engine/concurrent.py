@@ -13,8 +13,9 @@ from ..declare.parts import Part
 from ..strategist import Plan
 from ..support.wording import error_text
 from .execute import Execution
+from .failures import Failure
 from .records import Record
-from .steps import TIMED_OUT, arguments, failure, finish, perform
+from .steps import arguments, failure, finish, perform
 
 
 def run_in_threads(execution: Execution, plan: Plan, early_exit: bool, workers: int) -> None:
@@ -79,7 +80,7 @@ async def _within(limit: float | None, part: Part, args: list[Any], pool: Thread
     try:
         return await asyncio.wait_for(_perform(part, args, pool), limit)
     except asyncio.TimeoutError:
-        return failure(part, f"{TIMED_OUT}{limit:g} s")
+        return failure(part, f"{limit:g} s", Failure.TIMED_OUT)
 
 
 async def _perform(part: Part, args: list[Any], pool: ThreadPoolExecutor) -> Record:

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..declare.dates import AmbiguousDate
 from ..declare.outputs import MISSING
-from ..declare.typed import problem_text
+from ..declare.typed import problem_text, reading_dates
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 Rejected = list[tuple[str, str]]
+"""The given facts that the input model refused, each with the reason."""
 
 
 def as_dict(state: Any) -> dict[str, Any]:
-    """A dict or a pydantic instance as a new dict."""
-    if isinstance(state, Mapping) or hasattr(state, "model_dump"):
+    """A dict, a pydantic instance or a row of a frame as a new dict."""
+    if type(state) is dict or isinstance(state, Mapping) or hasattr(state, "model_dump"):
         return dict(state)
+    if type(state).__name__ == "Series":  # a row of a pandas frame
+        return dict(state.to_dict())
     raise TypeError(f"the state must be a dict of facts or a pydantic instance, not {type(state).__name__}")
 
 
-def admit(state: Any, model: Any) -> tuple[dict[str, Any], Rejected]:
+def admit(state: object, model: type[BaseModel] | None) -> tuple[dict[str, Any], Rejected]:
     """The given facts as `model` coerces them, and the fields it refused, each with the reason."""
     given = as_dict(state)
     if model is None or isinstance(state, model):
@@ -35,9 +42,11 @@ def admit(state: Any, model: Any) -> tuple[dict[str, Any], Rejected]:
     whole = True
     while True:
         try:
-            valid = _without(model, frozenset(absent), whole).model_validate(declared)
+            valid = reading_dates(_without(model, frozenset(absent), whole).model_validate, declared)
         except Exception as error:
             place = error.errors()[0]["loc"] if isinstance(error, ValidationError) else None
+            if isinstance(error, AmbiguousDate):
+                place = error.place
             if place and place[0] in declared:
                 name = str(place[0])
                 rejected.append((name, problem_text(error).removeprefix(f"{name}: ")))
@@ -51,23 +60,29 @@ def admit(state: Any, model: Any) -> tuple[dict[str, Any], Rejected]:
             return {**{name: value for name, value in valid if name not in absent}, **given}, rejected
 
 
-def amend(valid: dict[str, Any], facts: dict[str, Any], model: Any) -> tuple[dict[str, Any], Rejected]:
+def amend(
+    valid: dict[str, Any], facts: dict[str, Any], model: type[BaseModel]
+) -> tuple[dict[str, Any], Rejected]:
     """Like `admit` for `facts` beside fields that are `valid` already: those must not be coerced twice."""
     lenient = _without(model, frozenset(), True)
     instance = lenient.model_construct(**{name: valid[name] for name in model.model_fields if name in valid})
+
+    def assign(one: dict[str, Any]) -> None:
+        lenient.__pydantic_validator__.validate_assignment(instance, *next(iter(one.items())))
+
     rejected = []
     for name in (name for name in model.model_fields if name in facts):
         try:
-            lenient.__pydantic_validator__.validate_assignment(instance, name, facts[name])
+            reading_dates(assign, {name: facts[name]})
         except Exception as error:
             rejected.append((name, problem_text(error).removeprefix(f"{name}: ")))
     given = {**valid, **facts, **{name: value for name, value in instance if name in facts}}
     return {name: value for name, value in given.items() if name not in dict(rejected)}, rejected
 
 
-def fields_are_independent(model: Any) -> bool:
+def fields_are_independent(model: type[BaseModel]) -> bool:
     """Is it certain that no code of the model's makes one field depend on another?"""
-    pending = [model.__pydantic_core_schema__]
+    pending: list[object] = [model.__pydantic_core_schema__]
     for schema in pending:
         if isinstance(schema, dict):
             if any(
@@ -82,14 +97,14 @@ def fields_are_independent(model: Any) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _without(model: Any, absent: frozenset[str], whole: bool) -> Any:
+def _without(model: Any, absent: frozenset[str], whole: bool) -> type[BaseModel]:
     """A subclass that takes fields by name and needs no `absent` one; unless `whole`, each is on its own."""
     from pydantic import Field, create_model
 
     config = {**model.model_config, "populate_by_name": True, "loc_by_alias": False, "frozen": False}
     base = type(model)(model.__name__, (model,), {"model_config": config, "__module__": model.__module__})
     optional: dict[str, Any] = {name: (Any, Field(MISSING, validate_default=False)) for name in absent}
-    lenient = create_model(model.__name__, __base__=base, **optional)
+    lenient: type[BaseModel] = create_model(model.__name__, __base__=base, **optional)
     if not whole:
         lenient.__pydantic_decorators__.model_validators = {}
         lenient.model_rebuild(force=True)

@@ -10,17 +10,35 @@ from tracecore import EncodeError, digest, digest_encoded, encode
 
 from ..declare.outputs import MISSING
 from ..support.fields import Fields
+from .failures import Failure
 
 Convert = Callable[[Any], Any]
 _TAGGED = ("model", "probs", "extra")  # fields of a Record that may hold the user's text or values
 
 
 class Record(Fields):
-    """One step of a trace. `inputs` maps each fact it read to that value's digest."""
+    """One step of a trace: a part was called, and either set its fact or failed.
+
+    Attributes:
+        step: The position in the trace, from 1.
+        kind: `"fn"`, `"check"`, `"cost"`, `"extract"` or `"rule"`.
+        name: The fact that it set. A rule sets `answer:<question>`.
+        inputs: The digest of each fact that it read.
+        value: The fact's value, or `MISSING` if the step failed.
+        quote: `(start, end, name of the text)` if the part returned a `Quote`.
+        confidence: From 0 to 1, as a `Quote` or `Decision` gave it.
+        error: Why the step failed, or None.
+        provenance: `"computed"`, `"quoted"`, `"decided"`, `"learned"`, or what the part declares.
+        model: The `type`, `id` and fingerprint (`fp`) of the model behind the part.
+        probs: The probabilities of a `Decision`.
+        extra: The `reasons` of a `Fail`.
+        prev: The hash of the step before, or of the input.
+        hash: The hash of all the other fields.
+    """
 
     __slots__ = (
         *("step", "kind", "name", "inputs", "value", "quote", "confidence", "error"),
-        *("provenance", "model", "probs", "extra", "prev", "hash"),
+        *("provenance", "model", "probs", "extra", "prev", "hash", "_failure"),
     )
 
     def __init__(
@@ -54,6 +72,19 @@ class Record(Fields):
         self.extra = extra
         self.prev = prev
         self.hash = hash
+        self._failure: Failure | None = None
+
+    @property
+    def failure(self) -> Failure | None:
+        """The kind of the step's error, or None if it set its fact."""
+        if self.error is None:
+            return None
+        return self._failure or Failure.of_stored(self.error)
+
+    def fail(self, kind: Failure, error: str) -> Record:
+        """Make this the record of a step that set no fact, and return it."""
+        self.value, self.error, self._failure = MISSING, error, kind
+        return self
 
     @property
     def reasons(self) -> list[str]:
@@ -68,7 +99,7 @@ class Record(Fields):
 
     def dump(self, write: Convert) -> dict[str, Any]:
         """The fields as a dict, with values passed through `write`."""
-        data = {name: getattr(self, name) for name in self.__slots__}
+        data = {name: getattr(self, name) for name in _STORED}
         data["value"] = None if self.value is MISSING else write(self.value)
         data["inputs"] = dict(self.inputs)
         for name in _TAGGED:
@@ -89,8 +120,24 @@ class Record(Fields):
         return record
 
 
+_STORED = Record.__slots__[:-1]
+
+
 class Result(Fields):
-    """The answer to one question. `status` is "ok", "forced" or "abstain"; `answer` is None on abstention."""
+    """The answer to one question.
+
+    Attributes:
+        answer: One of the question's options, a tuple of them for `Answer.multi`, or None on abstention.
+        confidence: The least confidence among the rule and all that it read.
+        why: The facts that the rule read, the hard check that was false, or the cause of an abstention.
+        status: `"ok"` if the rule answered, `"forced"` if a hard check did, or `"abstain"`.
+        guard: The safeguard that acted: `"hard_check"`, `"rule_abstained"`, `"outside_options"`,
+            `"low_confidence"`, `"timeout"`, or None.
+        source: The name of the rule's function or of the hard check.
+        kind: The kind of answer: `"yes_no"`, `"choice"`, `"ordinal"` or `"multi"`.
+        provenance: That of the step that answered.
+        probs: The probabilities, if the rule returned a `Decision`.
+    """
 
     __slots__ = ("answer", "confidence", "why", "status", "guard", "source", "kind", "provenance", "probs")
 
@@ -130,7 +177,7 @@ class Result(Fields):
         return cls(**{**data, "answer": tuple(answer) if many else answer, "probs": read(data.get("probs"))})
 
 
-def write_value(value: Any) -> Any:
+def write_value(value: object) -> Any:
     """A value's stored form. One that has none is stored by its type's name; replay computes it again."""
     try:
         return encode(value)
@@ -138,7 +185,7 @@ def write_value(value: Any) -> Any:
         return {"$unstored": type(value).__qualname__}
 
 
-def computed_digest(name: str, value: Any, warn: bool = False) -> str:
+def computed_digest(name: str, value: object, warn: bool = False) -> str:
     """The digest of what a step produced."""
     if value is MISSING:
         return ""
@@ -150,7 +197,7 @@ def computed_digest(name: str, value: Any, warn: bool = False) -> str:
         return digest_encoded(write_value(value))
 
 
-def same_value(a: Any, b: Any) -> bool:
+def same_value(a: object, b: object) -> bool:
     """Compared by digest, so that a loaded value whose class is unknown still equals the original."""
     return computed_digest("", a) == computed_digest("", b)
 

@@ -5,36 +5,14 @@ from __future__ import annotations
 from collections.abc import Awaitable, Iterator, Sequence
 from typing import Any
 
-from ..declare.outputs import MISSING, Decision, Fail, Quote
+from ..declare.outputs import MISSING, Decision, Fail, Quote, native
 from ..declare.parts import Part
 from ..declare.typed import FactType, TypeRejected
 from ..support.wording import error_text, show
+from .failures import Failure, Refused
 from .records import Record
 
-MISSING_INPUTS = "missing inputs: "
-TIMED_OUT = "timed out after "
-
-# The safeguard that each kind of step error stands for, by how its text starts.
-_SAFEGUARDS = {
-    "type rejected:": "type_rejected",
-    "not grounded:": "grounding",
-    "quote outside the text": "grounding",
-    "rejected by validate": "validator",
-    "low confidence ": "low_confidence",
-    "outside the options:": "outside_options",
-    TIMED_OUT: "timeout",
-}
-
 Coerced = dict[tuple[str, FactType], Any]
-
-
-class _Refused(Exception):
-    """What a part returned may not become a fact."""
-
-
-def safeguard_kind(error: str) -> str | None:
-    """The safeguard that stopped a step, or None if the step simply failed."""
-    return next((kind for start, kind in _SAFEGUARDS.items() if error.startswith(start)), None)
 
 
 def arguments(part: Part, values: dict[str, Any], coerced: Coerced) -> list[Any] | Record:
@@ -45,7 +23,8 @@ def arguments(part: Part, values: dict[str, Any], coerced: Coerced) -> list[Any]
     try:
         found = [values[name] for name in part.inputs]
     except KeyError:
-        return failure(part, MISSING_INPUTS + ", ".join(name for name in part.inputs if name not in values))
+        absent = ", ".join(name for name in part.inputs if name not in values)
+        return failure(part, absent, Failure.MISSING_INPUTS)
     if part.types:
         for place, name in enumerate(part.inputs):
             kind = part.types.get(name)
@@ -54,7 +33,7 @@ def arguments(part: Part, values: dict[str, Any], coerced: Coerced) -> list[Any]
                     try:
                         coerced[name, kind] = kind.coerce(found[place], f"{name} is")
                     except TypeRejected as error:
-                        return failure(part, str(error))
+                        return failure(part, str(error), Failure.TYPE_REJECTED)
                 found[place] = coerced[name, kind]
     return found
 
@@ -68,16 +47,16 @@ def perform(part: Part, args: Sequence[Any]) -> Record:
     return finish(part, output, args)
 
 
-def failure(part: Part, error: str) -> Record:
+def failure(part: Part, detail: str, kind: Failure = Failure.RAISED) -> Record:
     """The record of a step that set no fact."""
     record = blank(part, MISSING)
-    record.error = error
-    return record
+    record.inputs = dict.fromkeys(part.inputs, "")  # the trace fills in their digests
+    return record.fail(kind, kind.opening + detail)
 
 
-def blank(part: Part, value: Any) -> Record:
+def blank(part: Part, value: object) -> Record:
     """The record of a step that gave `value`, before it has its place in a trace."""
-    record = Record(0, part.kind, part.name, {}, value)
+    record = Record(step=0, kind=part.kind, name=part.name, inputs={}, value=value)
     if part.model is not None:
         record.model, record.provenance = part.model_identity(), "learned"
     if part.provenance:
@@ -85,19 +64,21 @@ def blank(part: Part, value: Any) -> Record:
     return record
 
 
-def finish(part: Part, output: Any, args: Sequence[Any]) -> Record:
+def finish(part: Part, output: object, args: Sequence[Any]) -> Record:
     """Record what a part returned, if it passes all that the part declares."""
     record = blank(part, MISSING)
     try:
         record.value = _admit(part, output, args, record)
-    except (_Refused, TypeRejected) as error:
-        record.error = str(error)
+    except Refused as error:
+        record.fail(error.kind, str(error))
+    except TypeRejected as error:
+        record.fail(Failure.TYPE_REJECTED, f"{Failure.TYPE_REJECTED.opening}{error}")
     except Exception as error:
-        record.error = error_text(error)
+        record.fail(Failure.RAISED, error_text(error))
     return record
 
 
-def is_plain(output: Any) -> bool:
+def is_plain(output: object) -> bool:
     """Is this an ordinary value, which `finish` has nothing to unwrap or wait for in?"""
     return type(output) in _PLAIN or not isinstance(output, _SPECIAL)
 
@@ -109,17 +90,19 @@ _SPECIAL = (Fail, Quote, Decision, Awaitable, Iterator)
 def _admit(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any:
     value = output if is_plain(output) else _unwrap(part, output, args, record)
     if part.must_quote and record.quote is None and value is not None:
-        raise _Refused(f"not grounded: {show(value)} comes with no Quote")
+        raise Refused(Failure.NOT_GROUNDED, f"{show(value)} comes with no Quote")
+    if part.kind == "check" and type(value) is not bool:
+        value = native(value)  # comparing NumPy's numbers gives its own booleans
     if (kind := part.returns) is not None:
         value = kind.coerce(value, "returned")
     if part.kind == "check" and type(value) is not bool:
-        raise _Refused(f"TypeError: a check must return a bool or Fail, not {show(value)}")
+        raise TypeError(f"a check must return a bool or Fail, not {show(value)}")
     if part.options is not None and value not in part.options:
-        raise _Refused(f"outside the options: {show(value)} is not one of {show(part.options)}")
+        raise Refused(Failure.OUTSIDE_OPTIONS, f"{show(value)} is not one of {show(part.options)}")
     if part.validate is not None and not part.validate(value):
-        raise _Refused("rejected by validate")
+        raise Refused(Failure.INVALID)
     if part.min_confidence is not None and record.confidence < part.min_confidence:
-        raise _Refused(f"low confidence {record.confidence:.2f} < {part.min_confidence}")
+        raise Refused(Failure.LOW_CONFIDENCE, f"{record.confidence:.2f} < {part.min_confidence}")
     return value
 
 
@@ -136,21 +119,23 @@ def _unwrap(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any
         record.confidence = _probability(output.confidence)
         source = output.source if output.source != "doc" and output.source in part.inputs else part.source
         if source is None:
-            raise _Refused("quote outside the text")
+            raise Refused(Failure.QUOTE_OUTSIDE)
         record.quote = (int(output.start), int(output.end), source)
         check_quote(part, output.value, record.quote, args)
         return output.value
     if isinstance(output, Decision):
         record.provenance = part.provenance or "decided"
-        record.probs = {option: _probability(p) for option, p in output.probs.items()}
-        value = output.value
+        record.probs = {native(option): _probability(p) for option, p in output.probs.items()}
+        value = native(output.value) if type(native(output.value)) is bool else output.value
         key = value if value in record.probs or type(value) is not bool else "yes" if value else "no"
         if key not in record.probs:
-            raise _Refused(f"outside the options: {show(value)} has no probability in {show(record.probs)}")
+            raise Refused(
+                Failure.OUTSIDE_OPTIONS, f"{show(value)} has no probability in {show(record.probs)}"
+            )
         record.confidence = record.probs[key]
         return value
     if isinstance(output, Iterator):
-        raise _Refused(f"TypeError: a {type(output).__name__} can be read only once; return a list")
+        raise TypeError(f"a {type(output).__name__} can be read only once; return a list")
     return output
 
 
@@ -159,15 +144,17 @@ def check_quote(part: Part, value: Any, quote: tuple[int, int, str], args: Seque
     start, end, source = quote
     text = args[part.inputs.index(source)]
     if not isinstance(text, str) or not 0 <= start <= end <= len(text):
-        raise _Refused("quote outside the text")
+        raise Refused(Failure.QUOTE_OUTSIDE)
     if part.exact:
         from tracecore.support.textmatch import span_is_value
 
         if not span_is_value(value, text, start, end):
-            raise _Refused(f"not grounded: {show(value)} is not the quoted text {show(text[start:end])}")
+            raise Refused(
+                Failure.NOT_GROUNDED, f"{show(value)} is not the quoted text {show(text[start:end])}"
+            )
 
 
-def _probability(value: Any) -> float:
+def _probability(value: float) -> float:
     if not 0 <= value <= 1:
         raise ValueError(f"a confidence must lie between 0 and 1, not {value!r}")
     return float(value)

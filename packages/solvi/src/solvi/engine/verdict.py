@@ -9,25 +9,34 @@ from ..declare.outputs import MISSING
 from ..declare.parts import Part
 from ..strategist import Route
 from ..support.wording import show
+from .failures import Failure, Safeguard
 from .records import Record, Result
-from .steps import MISSING_INPUTS, TIMED_OUT
+
+_HARD_CHECK = Safeguard.HARD_CHECK.value
 
 
 def decide(route: Route, records: Mapping[str, Record], values: Mapping[str, Any]) -> Result:
     """The result for one question: hard checks come first, then the rule."""
-    kind = route.answer.kind
     for check in route.governing:
         if values.get(check.name) is False:
             record, why = records[check.name], f"hard check {check.name} is false"
             if check.name not in route.forced:
-                return _abstain(route, f"{why} and no answer is set for it", "hard_check", check.name)
+                return _abstain(route, f"{why} and no answer is set for it", Safeguard.HARD_CHECK, check.name)
             why += f": {'; '.join(record.reasons)}" if record.reasons else ""
-            answer = route.forced[check.name]
-            return Result(answer, 1.0, why, "forced", "hard_check", check.name, kind, record.provenance)
+            return Result(
+                route.forced[check.name],
+                confidence=1.0,
+                why=why,
+                status="forced",
+                guard=_HARD_CHECK,
+                source=check.name,
+                kind=route.answer.kind,
+                provenance=record.provenance,
+            )
     for check in route.governing:
         if check.name not in values:
             why = f"hard check {check.name} could not be evaluated: {records[check.name].error}"
-            return _abstain(route, why, "hard_check", check.name)
+            return _abstain(route, why, Safeguard.HARD_CHECK, check.name)
     if route.uncomputable:
         return _abstain(route, f"cannot compute: {', '.join(route.uncomputable)}")
     if route.rule is None:
@@ -42,9 +51,9 @@ def root_errors(names: Collection[str], records: Mapping[str, Record]) -> list[R
         record = records[name]
         if record.error is not None and name not in found:
             found[name] = record
-            if record.error.startswith(MISSING_INPUTS):
-                pending += [n for n in record.error.removeprefix(MISSING_INPUTS).split(", ") if n in records]
-    return [record for record in found.values() if not str(record.error).startswith(MISSING_INPUTS)]
+            if record.failure is Failure.MISSING_INPUTS:
+                pending += [read for read in record.inputs if read in records]
+    return [record for record in found.values() if record.failure is not Failure.MISSING_INPUTS]
 
 
 def root_causes(names: Collection[str], records: Mapping[str, Record]) -> list[str]:
@@ -52,8 +61,9 @@ def root_causes(names: Collection[str], records: Mapping[str, Record]) -> list[s
     return [f"{record.name}: {record.error}" for record in root_errors(names, records)]
 
 
-def _abstain(route: Route, why: str, guard: str | None = None, source: str | None = None) -> Result:
-    return Result(None, 0.0, why, "abstain", guard, source, route.answer.kind)
+def _abstain(route: Route, why: str, guard: Safeguard | None = None, source: str | None = None) -> Result:
+    named = None if guard is None else guard.value
+    return Result(None, 0.0, why, "abstain", guard=named, source=source, kind=route.answer.kind)
 
 
 def _by_rule(route: Route, rule: Part, records: Mapping[str, Record], values: Mapping[str, Any]) -> Result:
@@ -61,18 +71,35 @@ def _by_rule(route: Route, rule: Part, records: Mapping[str, Record], values: Ma
     if record.error is not None:
         roots = root_errors([rule.name], records)
         why = "".join(f"; caused by {root.name}: {root.error}" for root in roots if root is not record)
-        timed_out = any(str(root.error).startswith(TIMED_OUT) for root in roots)
-        return _abstain(route, f"rule not computed: {record.error}{why}", "timeout" if timed_out else None)
+        timed_out = any(root.failure is Failure.TIMED_OUT for root in roots)
+        return _abstain(
+            route, f"rule not computed: {record.error}{why}", Safeguard.TIMEOUT if timed_out else None
+        )
     inputs = "; ".join([f"{name} = {show(values[name])}" for name in rule.inputs])
     if record.value is None:
-        return _abstain(route, f"the rule abstained (returned None); {inputs}", "rule_abstained", source)
+        return _abstain(
+            route, f"the rule abstained (returned None); {inputs}", Safeguard.RULE_ABSTAINED, source
+        )
     answer = route.answer.read(record.value)
     if answer is MISSING:
         why = f"rule returned {show(record.value)}, not one of the answer options; {inputs}"
-        return _abstain(route, why, "outside_options", source)
-    confidence = min([record.confidence, *(records[n].confidence for n in route.behind_rule if n in records)])
-    kind, least = route.answer.kind, route.question.min_confidence
+        return _abstain(route, why, Safeguard.OUTSIDE_OPTIONS, source)
+    confidence, least = record.confidence, route.question.min_confidence
+    for name in route.behind_rule:
+        if name in records and records[name].confidence < confidence:
+            confidence = records[name].confidence
     if least is not None and confidence < least:
         why = f"low confidence {confidence:.2f} < {least}; would have answered {answer!r} ({inputs})"
-        return Result(None, confidence, why, "abstain", "low_confidence", source, kind, record.provenance)
-    return Result(answer, confidence, inputs, "ok", None, source, kind, record.provenance, record.probs)
+        result = _abstain(route, why, Safeguard.LOW_CONFIDENCE, source)
+        result.confidence, result.provenance = confidence, record.provenance
+        return result
+    return Result(
+        answer,
+        confidence,
+        why=inputs,
+        status="ok",
+        source=source,
+        kind=route.answer.kind,
+        provenance=record.provenance,
+        probs=record.probs,
+    )

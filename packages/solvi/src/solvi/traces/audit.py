@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..declare.outputs import MISSING
+from ..engine.failures import Safeguard
 from ..engine.records import Record, write_value
-from ..engine.steps import safeguard_kind
 from ..strategist import Flow
 from ..support.wording import show
 from .trace import Trace
@@ -23,14 +23,15 @@ def safeguards(trace: Trace, flow: Flow) -> list[dict[str, Any]]:
         entry["questions"] += [name for name in questions if name not in entry["questions"]]
 
     for name, why in trace.rejected:
-        note("type_rejected", name, why, list(trace.results))
+        note(Safeguard.TYPE_REJECTED.value, name, why, list(trace.results))
     for record in trace.records:
-        if record.error and (kind := safeguard_kind(record.error)):
+        if record.failure and (kind := record.failure.safeguard):
             users = [q for q, parts in flow.per_question.items() if record.name in (*parts, f"answer:{q}")]
-            note(kind, record.name, record.error, users)
+            note(kind.value, record.name, str(record.error), users)
     for name, result in trace.results.items():
-        if result.guard and result.guard != "timeout":  # the step that timed out is listed
-            fact = str(result.source) if result.guard == "hard_check" else f"answer:{name}"
+        if result.guard and result.guard != Safeguard.TIMEOUT.value:  # the step that timed out is listed
+            by_check = result.guard == Safeguard.HARD_CHECK.value
+            fact = str(result.source) if by_check else f"answer:{name}"
             note(result.guard, fact, result.why, [name])
     return list(found.values())
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from typing import Any, Protocol
 
-from tracecore import Mismatch, digest_encoded, find_opaque, replay_report
+from tracecore import Mismatch, MismatchKind, digest_encoded, find_opaque, replay_report
 
 from ..declare.catalog import Catalog
 from ..declare.parts import Part
 from ..engine.execute import Execution
+from ..engine.failures import Failure
 from ..engine.records import Record, Result, computed_digest, given_digests
-from ..engine.steps import TIMED_OUT, arguments, check_quote, perform
+from ..engine.steps import arguments, check_quote, perform
 from ..engine.verdict import decide
 from ..strategist import Flow, Strategist, catalog_fingerprint, strategist_of
 from ..support.wording import error_text, show
+from . import earlier
 
 
 class Recorded(Protocol):
@@ -55,7 +57,7 @@ def replay(trace: Recorded, target: Any, flow: Flow | None, trust_models: bool) 
         now = strategist.fingerprint(fresh)[0] if strategist else catalog_fingerprint(catalog)
         report.update(_compare(trace.fingerprint, now))
     except Exception as error:
-        found.add(0, "trace", error_text(error), "error")
+        found.add(0, "trace", error_text(error), MismatchKind.ERROR)
     return replay_report(len(trace.records or ()), found.mismatches, **report)
 
 
@@ -77,25 +79,35 @@ class _Replay:
         self.digests: dict[str, str] = {}
         self.execution = Execution({})
 
-    def add(self, step: int, name: str, reason: str, kind: str) -> None:
+    def add(self, step: int, name: str, reason: str, kind: MismatchKind) -> None:
         self.mismatches.append(Mismatch(step, name, reason, kind))
 
     def check_hashes(self) -> None:
         trace, digests = self.trace, given_digests(self.trace.init)
         if digest_encoded(digests) != trace.init_hash:
-            self.add(0, "input", "the input does not match its hash", "integrity")
+            self.add(0, "input", "the input does not match its hash", MismatchKind.INTEGRITY)
         prev = trace.init_hash
         for step, record in enumerate(trace.records, 1):
             value = computed_digest(record.name, record.value)
             if record.step != step or record.prev != prev:
-                self.add(step, record.name, "the chain of steps breaks here", "integrity")
+                self.add(step, record.name, "the chain of steps breaks here", MismatchKind.INTEGRITY)
             elif record.compute_hash(value) != record.hash:
-                self.add(step, record.name, "the record does not match its hash", "integrity")
+                self.add(step, record.name, "the record does not match its hash", MismatchKind.INTEGRITY)
             elif altered := [name for name, read in record.inputs.items() if digests.get(name) != read]:
-                self.add(step, record.name, f"it read another value of {', '.join(altered)}", "integrity")
+                self.add(
+                    step,
+                    record.name,
+                    f"it read another value of {', '.join(altered)}",
+                    MismatchKind.INTEGRITY,
+                )
             digests[record.name], prev = value, record.hash
         if not trace.seal_is_intact():
-            self.add(0, "trace", "the trace does not match its seal: it was cut short or edited", "integrity")
+            self.add(
+                0,
+                "trace",
+                "the trace does not match its seal: it was cut short or edited",
+                MismatchKind.INTEGRITY,
+            )
         self.digests = digests
 
     def recompute(self, catalog: Catalog) -> None:
@@ -104,11 +116,11 @@ class _Replay:
         for record in self.trace.records:
             part = parts.get(record.name)
             if part is None:
-                self.add(record.step, record.name, "the catalog has no such part", "missing_part")
+                self.add(record.step, record.name, "the catalog has no such part", MismatchKind.MISSING_PART)
             elif absent := [name for name in part.inputs if name not in self.digests]:
                 reason = f"it now reads {', '.join(absent)}, which the trace does not hold"
-                self.add(record.step, record.name, reason, "missing_input")
-            elif not str(record.error).startswith(TIMED_OUT) and (again := self.recompute_step(part, record)):
+                self.add(record.step, record.name, reason, MismatchKind.MISSING_INPUT)
+            elif record.failure is not Failure.TIMED_OUT and (again := self.recompute_step(part, record)):
                 execution.note(again, part)  # its value has its real type, even if the stored one has not
                 continue
             execution.note(record)
@@ -124,16 +136,25 @@ class _Replay:
         reason = self.difference(record, again)
         if reason is None:
             return again
+        if earlier.failed_then(part, record, again, values):
+            return None
         if lost := find_opaque([values[name] for name in part.inputs if name in values]):
             reason = f"an input of type {lost.name} was not restored; load it with a System that annotates it"
-        self.add(record.step, record.name, reason, "not_restored" if lost else "recompute")
+        self.add(
+            record.step, record.name, reason, MismatchKind.NOT_RESTORED if lost else MismatchKind.RECOMPUTE
+        )
         return None
 
     def may_call_model(self, part: Part, record: Record, args: list[Any] | Record) -> bool:
         then, now = (record.model or {}).get("fp"), (part.model_identity() or {}).get("fp")
         if then != now:
             verdict = "changed"
-            self.add(record.step, record.name, f"the model was {then}, and is now {now}", "model_changed")
+            self.add(
+                record.step,
+                record.name,
+                f"the model was {then}, and is now {now}",
+                MismatchKind.MODEL_CHANGED,
+            )
         elif self.trust_models:
             verdict = "trusted"
         else:
@@ -143,12 +164,13 @@ class _Replay:
             try:
                 _check_recorded_quote(part, record.value, record.quote, args)
             except Exception as error:
-                self.add(record.step, record.name, str(error), "recompute")
+                self.add(record.step, record.name, str(error), MismatchKind.RECOMPUTE)
         return verdict == "recomputed"
 
     def difference(self, then: Record, now: Record) -> str | None:
         same_value = computed_digest(now.name, now.value) == self.digests[then.name]
-        if not same_value or not _same_error(then.error, now.error):
+        same_value = same_value or (now.error is None and earlier.is_same_value(then.value, now.value))
+        if not same_value or not (_gist(then) == _gist(now) or earlier.is_same_error(then, now)):
             return f"recorded {then.error or show(then.value)}, now {now.error or show(now.value)}"
         for field in ("kind", "quote", "confidence", "probs", "extra"):
             if getattr(then, field) != getattr(now, field):
@@ -161,16 +183,16 @@ class _Replay:
         return self.require([name for name in planned if name not in seen])
 
     def require(self, absent: list[str]) -> bool:
-        known = {mismatch.name for mismatch in self.mismatches if mismatch.kind == "flow"}
+        known = {mismatch.name for mismatch in self.mismatches if mismatch.kind is MismatchKind.FLOW}
         for name in absent:
             if name not in known:
-                self.add(0, name, "the flow has this step, but the trace does not", "flow")
+                self.add(0, name, "the flow has this step, but the trace does not", MismatchKind.FLOW)
         return not absent
 
     def check_answers(self, strategist: Strategist) -> str:
         trace, execution = self.trace, self.execution
         if unknown := [name for name in trace.results if name not in strategist.questions]:
-            self.add(0, f"answer:{unknown[0]}", "the system has no such question", "answer")
+            self.add(0, f"answer:{unknown[0]}", "the system has no such question", MismatchKind.ANSWER)
             return "differ"
         plan = strategist.plan(trace.init, tuple(trace.results))
         needed = plan.first + execution.still_needed(plan, trace.early_exit)
@@ -179,9 +201,11 @@ class _Replay:
         before = len(self.mismatches)
         for name, then in trace.results.items():
             now = decide(plan.routes[name], execution.records, execution.values)
+            if earlier.abstained_then(then, execution.values.get(f"answer:{name}")):
+                continue
             if fields := [f for f in Result.__slots__ if f != "why" and getattr(then, f) != getattr(now, f)]:
                 old, new = (show(getattr(result, fields[0])) for result in (then, now))
-                self.add(0, f"answer:{name}", f"recorded {fields[0]} {old}, now {new}", "answer")
+                self.add(0, f"answer:{name}", f"recorded {fields[0]} {old}, now {new}", MismatchKind.ANSWER)
         return "same" if len(self.mismatches) == before else "differ"
 
 
@@ -195,15 +219,8 @@ def _check_recorded_quote(part: Part, value: Any, quote: tuple[int, int, str], a
             raise
 
 
-def _same_error(then: str | None, now: str | None) -> bool:
-    # Older records spell Decimals, dates and NumPy numbers as Python does, so their words cannot match.
-    if then and now and re.search(r"\b(?:Decimal|Fraction|datetime\.\w+|np\.\w+)\(", then):
-        kind = then.partition(":")[0]
-        if kind in ("not grounded", "outside the options") or "a check must return" in then:
-            return now.startswith(kind)
-    return _gist(then) == _gist(now)
-
-
-def _gist(error: str | None) -> str | None:
-    """An error without what may differ between two runs: addresses, and pydantic's wording."""
-    return error and re.sub(r"0x[0-9a-fA-F]+|(?<=^type rejected:).*", "", error, flags=re.DOTALL)
+def _gist(record: Record) -> str | None:
+    """A step's error without what may differ between two runs: addresses, and pydantic's wording."""
+    if record.failure is Failure.TYPE_REJECTED:
+        return record.failure.opening
+    return record.error and re.sub(r"0x[0-9a-fA-F]+", "", record.error)

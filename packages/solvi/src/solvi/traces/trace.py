@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tracecore import digest, digest_encoded
+from tracecore import Opaque, decode, digest, digest_encoded
 
+from ..declare.outputs import is_numpy_scalar
 from ..engine.execute import Execution
-from ..engine.records import Convert, Record, Result, computed_digest
+from ..engine.records import Convert, Record, Result, computed_digest, write_value
 from ..strategist import Flow, Plan
 from ..support.fields import Fields
 
@@ -86,7 +87,7 @@ class Trace(Fields):
 
     def dump(self, write: Convert) -> dict[str, Any]:
         """The trace as a dict, without the results; values pass through `write`."""
-        return {
+        data = {
             "version": VERSION,
             "init": {name: write(value) for name, value in self.init.items()},
             "init_hash": self.init_hash,
@@ -98,6 +99,10 @@ class Trace(Fields):
             "early_exit": self.early_exit,
             "seal": dict(self.seal),
         }
+        # NumPy's numbers are stored as Python's, but parts compute differently with them.
+        if dtypes := {name: value.dtype.str[1:] for name, value in self.init.items() if _is_number(value)}:
+            data["dtypes"] = dtypes
+        return data
 
     @classmethod
     def load(cls, data: dict[str, Any], read: Convert, results: dict[str, Result]) -> Trace:
@@ -106,6 +111,10 @@ class Trace(Fields):
             raise ValueError(f"the trace has format version {data['version']!r}; upgrade solvi to read it")
         self = cls()
         self.init = {name: read(value) for name, value in data["init"].items()}
+        for name, dtype in data.get("dtypes", {}).items():
+            scalar = decode({"$numpy": [dtype, write_value(self.init[name])]})
+            if not isinstance(scalar, Opaque):  # as it is where NumPy is not installed
+                self.init[name] = scalar
         self.records = [Record.load(record, read) for record in data["records"]]
         self.skipped = [(name, why) for name, why in data["skipped"]]
         self.rejected = [(name, why) for name, why in data["rejected"]]
@@ -119,3 +128,8 @@ class Trace(Fields):
         # Replay derives the other fields of a result again; the wording may differ between releases.
         whys = {name: result.why for name, result in self.results.items()}
         return digest_encoded([last, self.skipped, self.rejected, self.early_exit, whys])
+
+
+def _is_number(value: Any) -> bool:
+    """Is this one of NumPy's numbers or booleans?"""
+    return is_numpy_scalar(value) and value.dtype.kind in "biufc"
