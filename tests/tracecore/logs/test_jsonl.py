@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from tests.tracecore.logs import backends as logs
 from tracecore import LogDamaged, LogError, open_log
-from tracecore.logs import jsonl, lines, tail
-from tracecore.logs.chain import seal
-from tracecore.support.locks import shared_if_free
+from tracecore.logs.chain import next_entry
+from tracecore.logs.jsonl import backend, lines, tail
+from tracecore.support.locks import lock
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_a_lost_file_is_reported_and_stops_appends(log, path, suffix, reason):
 
 def test_a_resealed_entry_breaks_the_chain(log, path):
     first = logs.fill(log, 3)[0]
-    forged = lines.entry_line(seal(first.head, 1.0, "note", False, (), '"forged"'))
+    forged = lines.entry_line(next_entry(first.head, 1.0, "note", False, (), '"forged"'))
     logs.edit_lines(path, lambda lines: lines.__setitem__(1, forged))
     assert [(seq, reason[:19]) for seq, _, reason in log.verify()["problems"]] == [(2, "the chain is broken")]
 
@@ -136,7 +136,7 @@ def test_work_at_the_end_reads_only_the_end(log, monkeypatch):
         for n in range(500):
             transaction.append("note", n)
     parsed = []
-    for module in (jsonl, tail):
+    for module in (backend, tail):
         monkeypatch.setattr(module, "parse_entry", lambda x: parsed.append(x) or lines.parse_entry(x))
     log.append("note", 500)
     assert [entry.data for entry in log.entries(499)] == [499, 500]
@@ -159,8 +159,7 @@ def test_the_lock_is_portalockers(log, path):
         with log.transaction(), pytest.raises(portalocker.LockException):
             portalocker.lock(theirs, portalocker.LOCK_EX | portalocker.LOCK_NB)
         portalocker.lock(theirs, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        with shared_if_free(ours) as free:
-            assert not free
+        assert not lock(ours, shared=True, wait=False)
 
 
 def test_permissions_set_on_the_log_are_kept(log, path):

@@ -73,7 +73,7 @@ def test_queries_start_from_an_index(tmp_path, read, index):
 
     with open_log(tmp_path / "log.db") as log:
         logs.fill(log)
-        sa.event.listen(log._engine, "before_cursor_execute", explain)
+        sa.event.listen(log.backend.engine, "before_cursor_execute", explain)
         read(log)
     assert any(index in plan for plan in plans), plans
 
@@ -105,7 +105,7 @@ def test_passwords_reach_no_message_repr_or_log(postgres, postgres_url, caplog):
     for url in (postgres_url, in_query):
         with open_log(url) as log:
             logs.fill(log, 1)
-            shown += [repr(log), log.location, repr(log._engine)]
+            shown += [repr(log), log.location, repr(log.backend.engine)]
     broken = [
         postgres_url.replace(secret, secret + "-wrong"),
         postgres_url.replace(secret, f"x@{secret}"),

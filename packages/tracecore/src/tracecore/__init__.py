@@ -1,8 +1,12 @@
 """Hashing, hash-chained storage and replay reports: the base that solvi and corollary share."""
 
-from .logs.backends import backend_of, open_log
+from .logs.archive import Archived
 from .logs.chain import EMPTY, ERASURE, Entry, Head, Problem
-from .logs.log import Anchor, Log, LogDamaged, LogError, LogNotFound, Progress, Transaction
+from .logs.errors import LogDamaged, LogError, LogNotFound
+from .logs.log import Log
+from .logs.opening import backend_of, open_log
+from .logs.transaction import Transaction, Writing
+from .logs.verifier import Anchor, Progress
 from .replay import Mismatch, MismatchKind, replay_report
 from .values.codec import DecodeError, EncodeError, Opaque, decode, dumps, encode, find_opaque, loads, to_json
 from .values.digests import digest, digest_encoded
@@ -14,6 +18,7 @@ __all__ = [
     "EMPTY",
     "ERASURE",
     "Anchor",
+    "Archived",
     "DecodeError",
     "EncodeError",
     "Entry",
@@ -28,6 +33,7 @@ __all__ = [
     "Problem",
     "Progress",
     "Transaction",
+    "Writing",
     "__version__",
     "backend_of",
     "decode",

@@ -1,4 +1,4 @@
-"""The hash chain: its entries, its head, and the one verifier that judges every backend."""
+"""The hash chain: its entries and its head."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 
 VERSION = 1
 ERASURE = "erasure"  # the kind of the entries that record erasures
+# The log's other kinds of its own have a dot, which no caller's kind may have.
+ARCHIVED = "tracecore.archived"  # holds the hashes of entries that were moved out
+ARCHIVE_END = "tracecore.end"  # in an archive, follows the last entry that was moved in
 ID_LENGTH = 16
 MAX_PROBLEMS = 10_000  # keeps the report on a wholly ruined log small
 UNREADABLE = "this is not a log entry: it was edited, reformatted or cut short"
@@ -67,6 +70,10 @@ class Entry(NamedTuple):
         """The entry without its content."""
         return self._replace(salt="", tags="", body=None)
 
+    def is_linked(self) -> bool:
+        """Does the hash match the fields that outlast an erasure?"""
+        return _link(*self[:6]) == self.hash
+
     def fault(self) -> str | None:
         """Why the entry does not match its own hashes, if it does not."""
         if _link(*self[:6]) != self.hash:
@@ -78,11 +85,20 @@ class Entry(NamedTuple):
         return None
 
 
-def seal(after: Head, time: float, kind: str, more: bool, tags: Iterable[str], body: str) -> Entry:
+def next_entry(after: Head, time: float, kind: str, more: bool, tags: Iterable[str], body: str) -> Entry:
     """The entry that follows `after`. Its random salt keeps an erased body from being guessed."""
     salt, keys = os.urandom(16).hex(), " ".join(sorted({tag_key(tag) for tag in tags}))
     fields = (after.count, time, kind, more, after.hash, _content(salt, keys, body))
     return Entry(*fields, _link(*fields), salt, keys, body)
+
+
+def erased_by(entry: Entry) -> list[int] | None:
+    """The positions that an entry of kind `ERASURE` names; None if it cannot be understood."""
+    try:
+        seqs = entry.data["erased"]
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return None
+    return seqs if isinstance(seqs, list) and all(type(seq) is int for seq in seqs) else None
 
 
 @lru_cache(maxsize=1024)
@@ -108,76 +124,3 @@ def _content(salt: str, tags: str, body: str) -> str:
 def _link(seq: int, time: float, kind: str, more: bool, prev: str, digest: str) -> str:
     text = f"tracecore/1 entry\n{seq}\n{time!r}\n{kind}\n{more * 1}\n{prev}\n{digest}"
     return sha256(text.encode()).hexdigest()
-
-
-class Verifier:
-    """Judges entries given in stored order. It remembers nothing but problems and open erasures.
-
-    With `start` it judges a reading from there on, which may have passed a body before that was erased.
-    """
-
-    def __init__(self, head: Head | None, anchor: Head | None = None, start: int | None = None) -> None:
-        self.problems: list[Problem] = []
-        self.count = 0
-        self._marks = {name: mark for name, mark in (("head", head), ("anchor", anchor)) if mark}
-        self._whole, self._next = start is None, start or 0
-        self._prev = None if start else ""
-        self._ruined = 0  # entries since the last sound one, whose positions cannot be trusted
-        self._erased: dict[int, str] = {}
-
-    def add(self, entry: Entry | None) -> None:
-        """Judge the next entry; None stands for one that could not be read."""
-        self.count += 1
-        fault = entry.fault() if entry else UNREADABLE
-        if entry is None or fault:
-            self.report(self._next + self._ruined, entry.id if entry else "", str(fault))
-            self._ruined += 1
-        elif entry.seq < self._next:
-            self.report(
-                entry.seq, entry.id, f"out of order or repeated: it lies after entry {self._next - 1}"
-            )
-        else:
-            self._check_place(entry)
-            self._check_erasure(entry)
-            self._next, self._prev, self._ruined = entry.seq + 1, entry.hash, 0
-
-    def finish(self) -> list[Problem]:
-        """Judge the end of the log, and give all that was found."""
-        end = self._next + self._ruined
-        for name, mark in self._marks.items():
-            if end < mark.count:
-                self.report(end, "", f"the tail was cut: the {name} counts {mark.count} entries, not {end}")
-        for seq, entry_id in self._erased.items():
-            self.report(seq, entry_id, "the body was erased, but no erasure entry records that")
-        return self.problems
-
-    def report(self, seq: int, entry_id: str, reason: str) -> None:
-        """Note a problem."""
-        if len(self.problems) < MAX_PROBLEMS:
-            self.problems.append(Problem(seq, entry_id, reason))
-        elif len(self.problems) == MAX_PROBLEMS:
-            self.problems.append(Problem(seq, entry_id, "there are more problems from here on, not listed"))
-
-    def _check_place(self, entry: Entry) -> None:
-        seq, expected = entry.seq, self._next + self._ruined
-        if seq > expected:
-            self.report(expected, "", f"a gap: {seq - expected} missing or moved before entry {seq}")
-        elif seq == self._next and self._prev is not None and entry.prev != self._prev:
-            self.report(seq, entry.id, "the chain is broken: this entry or the one before was replaced")
-        for name, mark in self._marks.items():
-            if seq == mark.count - 1 and entry.hash != mark.hash:
-                self.report(seq, entry.id, f"the {name} has another hash for this entry: one was rewritten")
-            elif seq >= mark.count and name == "head":
-                self.report(seq, entry.id, f"the entry lies past the head, which counts {mark.count}")
-
-    def _check_erasure(self, entry: Entry) -> None:
-        if entry.body is None:
-            self._erased[entry.seq] = entry.id
-        elif entry.kind == ERASURE:
-            try:
-                kept = [s for s in entry.data["erased"] if not self._erased.pop(s, "") and self._whole]
-            except (ValueError, TypeError, LookupError, RecursionError):
-                self.report(entry.seq, entry.id, "the erasure entry does not say what it erased")
-                return
-            for seq in kept:
-                self.report(seq, "", f"entry {entry.seq} erased this body, but it is not an erased entry now")

@@ -1,246 +1,235 @@
-"""What every log does. A backend only moves entries; all judging is done here and in `chain`."""
+"""The log as its callers see it, the same on every backend."""
 
 from __future__ import annotations
 
-import os
-import time as clock
-from _thread import get_ident
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from math import isfinite
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
-from ..values.codec import to_json
-from .chain import EMPTY, ERASURE, ID_LENGTH, UNREADABLE, Entry, Head, Problem, Verifier, seal, tag_key
+from .archive import Archived, move_out
+from .backend import Backend, Change, Filter, Reading
+from .chain import ARCHIVE_END, ARCHIVED, EMPTY, ERASURE, ID_LENGTH, UNREADABLE, Entry, Head, Problem
+from .errors import LogError, damaged
+from .manifest import Manifest, read_manifest
+from .transaction import Transaction, WriteLock, Writing
+from .verifier import Anchor, Progress, Verifier, examine, judged
 
-Progress = Callable[[int, int], object]
-Anchor = Mapping[str, Any] | tuple[int, str] | str
+T = TypeVar("T")
 _Log = TypeVar("_Log", bound="Log")
-PROGRESS_STEP = 1000
+_Tell = Callable[[Problem], object]
+
+# Released logs do not name their owner, but the kind of the first entry gives it away, even once erased.
+_OWNERS = {
+    **dict.fromkeys(("ask", "search"), "solvi"),
+    **dict.fromkeys(("change", "content", "checkpoint"), "corollary"),
+}
+_CONTENTS = {"solvi": "a store of solvi's decisions", "corollary": "a belief base of corollary's"}
 
 
-class LogError(OSError):
-    """A log cannot be read or written."""
-
-
-class LogNotFound(LogError, FileNotFoundError):
-    """There is no log at the place given, and none was to be created."""
-
-
-class LogDamaged(LogError):
-    """A log is not as it was written, and going on would hide or spread that."""
-
-
-class Filter:
-    """Which entries are wanted. A backend may use it to read less; `admits` has the last word."""
-
-    def __init__(
-        self,
-        start: int = 0,
-        kind: str | None = None,
-        tags: Iterable[str] = (),
-        since: float | None = None,
-        until: float | None = None,
-        id: str | None = None,
-    ) -> None:
-        self.start, self.kind, self.since, self.until, self.id = start, kind, since, until, id
-        self.keys = [tag_key(tag) for tag in tags]
-        self.skips = bool(self.keys) or (kind, since, until, id) != (None,) * 4
-
-    def admits(self, entry: Entry) -> bool:
-        """Is this entry wanted?"""
-        return (
-            entry.seq >= self.start
-            and (self.kind is None or entry.kind == self.kind)
-            and (self.id is None or entry.id == self.id)
-            and (self.since is None or entry.time >= self.since)
-            and (self.until is None or entry.time < self.until)
-            and all(key in entry.tags for key in self.keys)
-        )
-
-
-class Reading(NamedTuple):
-    """A log at one moment. `head` is None if it is lost; an entry is None if it cannot be read."""
-
-    head: Head | None
-    entries: Iterator[Entry | None]
-    problems: list[Problem]  # what only the backend can see; complete once `entries` is used up
-
-
-class Writer(NamedTuple):
-    """A locked log. `write(new entries, positions to erase)` is done whole or not at all."""
-
-    head: Head
-    write: Callable[[Iterable[Entry], Collection[int]], None]
-
-
-class Transaction:
-    """The changes to make to a locked log: all of them when the block ends, none if it raises."""
-
-    def __init__(self, log: Log, head: Head) -> None:
-        self.head = head  # as it was when the lock was taken
-        self.entries: list[Entry] = []  # filled in as the block ends
-        self._log = log
-        self._drafts: list[tuple[float, str, list[str], str]] = []
-        self._erased: set[int] = set()
-        self._scrub = False
-
-    def append(self, kind: str, data: Any, *, tags: Iterable[str] = (), time: float | None = None) -> int:
-        """Add JSON-ready `data`, to be found again by `kind`, `tags` and `time`. Returns its position."""
-        if not (kind.isascii() and kind.isidentifier()) or kind == ERASURE:
-            raise ValueError(f"{kind!r} cannot be a kind: use a word of ASCII letters other than {ERASURE!r}")
-        return self._draft(kind, data, tags, time)
-
-    def erase(self, seqs: Iterable[int], reason: str = "", *, time: float | None = None) -> list[int]:
-        """Erase the bodies at these positions and record that. Returns those that still had a body."""
-        wanted, found = set(seqs), []
-        if unknown := [seq for seq in wanted if not 0 <= seq < self.head.count]:
-            raise KeyError(f"{self._log.location} has no entry {min(unknown)}")
-        newest = max(wanted, default=-1)
-        for entry in self._log.entries(min(wanted, default=self.head.count)):
-            if entry.seq > newest:
-                break
-            if entry.seq in wanted and entry.kind == ERASURE:
-                raise ValueError(f"entry {entry.seq} records an erasure, so it cannot be erased itself")
-            if entry.seq in wanted and entry.body is not None and entry.seq not in self._erased:
-                found.append(entry.seq)
-        if found:
-            self._draft(ERASURE, {"erased": found, "reason": reason}, (), time)
-        self._erased.update(found)
-        self._scrub = True
-        return found
-
-    def _draft(self, kind: str, data: Any, tags: Iterable[str], time: float | None) -> int:
-        time = clock.time() if time is None else float(time) + 0.0  # SQLite has no -0.0
-        if not isfinite(time):
-            raise ValueError(f"the time of an entry must be finite, not {time}")
-        self._drafts.append((time, kind, list(tags), to_json(data)))
-        return self.head.count + len(self._drafts) - 1
-
-    def _seal(self) -> list[Entry]:
-        head = self.head
-        for number, (time, kind, tags, body) in enumerate(self._drafts, 1):
-            self.entries.append(seal(head, time, kind, number < len(self._drafts), tags, body))
-            head = self.entries[-1].head
-        return self.entries
-
-
-class Log(ABC):
+class Log:
     """An append-only, hash-chained log that threads and processes may share. See `open_log`."""
 
-    def __init__(self, location: str) -> None:
-        self.location = location  # safe to show: it holds no password
-        self.set_aside = 0  # how many leftovers of a crash this object has moved out of the log
-        self._writing: set[tuple[int, int]] = set()  # by process too: a fork reuses threads' ids
+    def __init__(self, backend: Backend, owner: str | None = None) -> None:
+        self.backend = backend  # for tracecore's own modules: it checks nothing
+        self.location = backend.location  # safe to show: it holds no password
+        self._claim, self._claim_holds = owner, owner is None
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the log was opened to be read alone."""
+        return self.backend.read_only
+
+    @property
+    def set_aside(self) -> int:
+        """How many leftovers of a crash this object has moved out of the log."""
+        return self.backend.set_aside
 
     def head(self) -> Head:
-        """The number of entries and the hash of the last."""
-        with self._read(Filter(), reverse=True) as reading:
+        """The number of entries, archived ones included, and the hash of the last."""
+        with self.backend.read(Filter(), reverse=True) as reading:
             if reading.head is None:
-                raise self._damaged(reading.problems[0])
+                raise damaged(self.location, reading.problems[0])
             return reading.head
 
-    @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
-        """Lock out other writers for a block. Readers go on, and see its changes once it has ended."""
-        if (thread := (os.getpid(), get_ident())) in self._writing:
-            raise RuntimeError(f"a transaction on {self.location} is already open here; write through it")
-        self._writing.add(thread)
+    def owner(self) -> str | None:
+        """`"solvi"` or `"corollary"`, if one of them began this log."""
+        if (first := self.first()) is None:
+            return None
+        owner = _OWNERS.get(first.kind)
+        if first.seq and (owner is None or owner != self._claim) and (manifest := self._newest_manifest()):
+            return manifest.owner or owner
+        return owner
+
+    def transaction(self) -> Writing:
+        """Lock out other writers for a `with` block, which gets a `Transaction`.
+
+        Readers go on, and see its changes once it has ended. If the end of the block is interrupted, they
+        are stored whole or not at all.
+        """
+        return Writing(self, self.backend, self._check_owner)
+
+    def write(self, work: Callable[[Transaction], T]) -> tuple[T, list[Entry]]:
+        """Call `work` in a transaction, and give its result and the entries written.
+
+        Unlike a `with` block, this leaves no lock behind wherever an interrupt strikes.
+        """
+        writing = self.transaction()
         try:
-            with self._lock() as writer:
-                transaction = Transaction(self, writer.head)
-                yield transaction
-                if entries := transaction._seal():
-                    writer.write(entries, transaction._erased)
+            transaction = writing.__enter__()
+            result = work(transaction)
+            writing.__exit__(None)
+            return result, transaction.entries
         finally:
-            self._writing.discard(thread)
-        if transaction._scrub:
-            self._scrub()
+            writing.close()
 
     def append(self, kind: str, data: Any, *, tags: Iterable[str] = (), time: float | None = None) -> Entry:
         """Add one entry, which is on disk when this returns."""
-        with self.transaction() as transaction:
-            transaction.append(kind, data, tags=tags, time=time)
-        return transaction.entries[0]
+        return self.write(lambda transaction: transaction.append(kind, data, tags=tags, time=time))[1][0]
 
     def erase(self, seqs: Iterable[int], reason: str = "", *, time: float | None = None) -> list[int]:
         """`Transaction.erase` as a step of its own."""
-        with self.transaction() as transaction:
-            return transaction.erase(seqs, reason, time=time)
+        return self.write(lambda transaction: transaction.erase(seqs, reason, time=time))[0]
 
     def entries(
         self,
         start: int = 0,
+        stop: int | None = None,
         *,
         kind: str | None = None,
         tags: Iterable[str] = (),
         since: float | None = None,
         until: float | None = None,
         reverse: bool = False,
-        on_damage: Callable[[Problem], object] | None = None,
+        on_damage: _Tell | None = None,
     ) -> Iterator[Entry]:
-        """Stream the entries from position `start` on that have this kind, all these tags and such a time.
+        """Stream the entries with `start <= seq < stop` that have this kind, all these tags and such a time.
 
         Each is checked against its hashes, and an unfiltered forward reading checks the chain too.
         Damage raises `LogDamaged`, unless `on_damage` is there to be told; then what can be read is given.
+        Archived entries are left out, but an unfiltered reading from a `start` among them is refused.
         """
-        return self._entries(Filter(start, kind, tags, since, until), reverse, on_damage or self._refuse)
+        wanted = Filter(start, stop, kind=kind, tags=tags, since=since, until=until)
+        return self._entries(wanted, reverse, on_damage or self._refuse)
+
+    def entries_with(self, archives: Sequence[Log]) -> Iterator[Entry]:
+        """Stream every entry from position 0 on, taking the archived ones from `archives`."""
+        self._refuse_any(examine(self.backend, archives=[log.backend for log in archives]).problems)
+        parts = sorted(((first.seq, n, log) for n, log in enumerate(archives) if (first := log.first())))
+        origin, reached = first.seq if (first := self.first()) else 0, 0
+        for _, _, archive in parts:
+            for entry in archive.entries(reached, origin):
+                if entry.kind == ARCHIVE_END:
+                    break
+                reached += 1
+                yield entry
+        if reached < origin:
+            raise self._archived(reached)
+        yield from self.entries(reached)
+
+    def first(self) -> Entry | None:
+        """The oldest entry that is still here and can be read. It is not checked."""
+        with self.backend.read(Filter(hasty=True), reverse=False) as reading:
+            return next(filter(None, reading.entries), None)
 
     def last(self, kind: str | None = None) -> Entry | None:
         """The newest entry of this kind that is not erased, read from the end."""
         return next((e for e in self.entries(kind=kind, reverse=True) if e.body is not None), None)
 
-    def find(self, entry_id: str, *, on_damage: Callable[[Problem], object] | None = None) -> Entry:
+    def find(self, entry_id: str, *, on_damage: _Tell | None = None) -> Entry:
         """The entry with this id or full hash; `KeyError` if there is none."""
-        wanted = Filter(id=entry_id[:ID_LENGTH])
-        with self._read(wanted, reverse=True) as reading:
+        wanted = Filter(id=entry_id[:ID_LENGTH], hasty=True)
+        with self.backend.read(wanted, reverse=True) as reading:
             for entry in reading.entries:
                 if entry and wanted.admits(entry) and entry.hash.startswith(entry_id):
                     if fault := entry.fault():
                         (on_damage or self._refuse)(Problem(entry.seq, entry.id, fault))
                     return entry
+        for manifest in self.manifests():
+            if any(
+                manifest.hash_at(seq)[:ID_LENGTH] == wanted.id for seq in range(manifest.start, manifest.stop)
+            ):
+                raise KeyError(f"the record {entry_id} of {self.location} was archived to {manifest.to}")
         raise KeyError(f"{self.location} has no record with the id {entry_id!r}")
 
     def count(self, kind: str) -> int:
         """How many entries of this kind are not erased."""
-        with self._read(Filter(kind=kind), reverse=False) as reading:
-            return sum(1 for e in reading.entries if e and e.kind == kind and e.body is not None)
+        return self.backend.count(kind)
 
-    def verify(self, anchor: Anchor | None = None, *, progress: Progress | None = None) -> dict[str, Any]:
+    def manifests(self) -> Iterator[Manifest]:
+        """What the log keeps of its archived entries, newest first."""
+        if (first := self.first()) and first.seq:
+            with self.backend.read(Filter(kind=ARCHIVED, hasty=True), reverse=True) as reading:
+                for entry in reading.entries:
+                    if (
+                        entry
+                        and entry.kind == ARCHIVED
+                        and not entry.fault()
+                        and (found := read_manifest(entry))
+                    ):
+                        yield found
+
+    def verify(
+        self, anchor: Anchor | None = None, *, archives: Sequence[Log] = (), progress: Progress | None = None
+    ) -> dict[str, Any]:
         """Check the whole log, giving `{"ok", "count", "head", "problems"}`.
 
         `anchor` is an earlier head (also as a dict or `"COUNT:HASH"`); nothing else exposes a full rewrite.
+        If entries were moved out, `"archived"` says how many. `count` has them only if `archives` are given,
+        which must then hold them all.
         """
-        mark = None if anchor is None else _as_head(anchor)
-        with self._snapshot() as reading:
-            verifier, head = Verifier(reading.head, mark), reading.head
-            for entry in _judged(reading, verifier, progress):
-                head = reading.head or entry.head
-        return {
-            "ok": not verifier.problems,
-            "count": verifier.count,
-            "head": (head or EMPTY)._asdict(),
-            "problems": sorted(verifier.problems),
-        }
+        return examine(self.backend, anchor, [log.backend for log in archives], progress).summary()
 
     def copy_to(self, target: Log, *, progress: Progress | None = None) -> Head:
         """Copy every entry, hashes and all, into an empty log. A damaged log is not copied."""
 
         def sound_entries(reading: Reading) -> Iterator[Entry]:
             verifier = Verifier(reading.head)
-            yield from _judged(reading, verifier, progress)
-            if verifier.problems:
-                raise self._damaged(verifier.problems[0])
+            yield from judged(reading, verifier, progress)
+            self._refuse_any(verifier.problems)
 
-        with target._lock() as writer, self._snapshot() as reading:
-            if writer.head.count:
-                raise LogError(f"{target.location} already holds records; copy into a new, empty log")
-            writer.write(sound_entries(reading), ())
+        with self.backend.snapshot() as reading:
+            target.fill(sound_entries(reading))
         return reading.head or EMPTY
 
-    def close(self) -> None:  # noqa: B027
+    def fill(self, entries: Iterable[Entry]) -> None:
+        """Write another log's entries, as they are, into this empty one: all of them or none."""
+
+        def change(head: Head) -> Change:
+            if head.count:
+                raise LogError(f"{self.location} already holds records; copy into a new, empty log")
+            return Change(iter(entries))
+
+        WriteLock(self.backend).run(change)
+
+    def cut_before(self, time: float) -> int:
+        """The position up to which all entries are older than `time`. It never falls inside a batch."""
+        cut = first.seq if (first := self.first()) else 0
+        worth_moving = False
+        for entry in self.entries():
+            if entry.kind == ARCHIVE_END or (entry.time >= time and entry.kind != ARCHIVED):
+                break
+            worth_moving |= entry.kind != ARCHIVED
+            if worth_moving and not entry.more:
+                cut = entry.seq + 1
+        return cut
+
+    def archive(
+        self,
+        cut: int,
+        target: Log,
+        *,
+        also: Callable[[Transaction], object] | None = None,
+        progress: Progress | None = None,
+    ) -> Archived:
+        """Move the entries before position `cut` to `target`, a new log or this one's last archive.
+
+        Positions, anchors and seals stay as they are. The entries are safe in `target` before they leave,
+        so after an interruption, call this again. `also` may add to the transaction that removes them.
+        """
+        return move_out(self, self.backend, cut, target.backend, self.owner(), also, progress)
+
+    def close(self) -> None:
         """Let go of any connections. Using the log again opens new ones."""
+        self.backend.close()
 
     def __enter__(self: _Log) -> _Log:
         return self
@@ -249,33 +238,32 @@ class Log(ABC):
         self.close()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.location!r})"
+        return f"Log({self.location!r})"
 
-    @abstractmethod
-    def _read(self, wanted: Filter, reverse: bool) -> AbstractContextManager[Reading]:
-        """At least the wanted entries among those committed by now, without waiting for a writer."""
+    def _check_owner(self, transaction: Transaction) -> None:
+        if self._claim_holds or not transaction.head.count:
+            return
+        if all(draft.kind == ERASURE for draft in transaction.drafts):  # what was mixed in can be taken out
+            return
+        if (owner := self.owner()) not in (None, self._claim):
+            raise LogError(
+                f"{self.location} is {_CONTENTS.get(str(owner), owner)}, so nothing was written to it; "
+                f"give {self._claim} a place of its own"
+            )
+        self._claim_holds = True
 
-    @abstractmethod
-    def _snapshot(self) -> AbstractContextManager[Reading]:
-        """Everything that is stored, in stored order, untouched by later changes."""
+    def _newest_manifest(self) -> Manifest | None:
+        return next(self.manifests(), None)
 
-    @abstractmethod
-    def _lock(self) -> AbstractContextManager[Writer]:
-        """Become the only writer; raise `LogDamaged` if the log does not end at its head."""
-
-    @abstractmethod
-    def _scrub(self) -> None:
-        """Remove the copies of erased bodies that lie outside the entries themselves."""
-
-    def _entries(self, wanted: Filter, reverse: bool, tell: Callable[[Problem], object]) -> Iterator[Entry]:
-        with self._read(wanted, reverse) as reading:
+    def _entries(self, wanted: Filter, reverse: bool, tell: _Tell) -> Iterator[Entry]:
+        with self.backend.read(wanted, reverse) as reading:
             for problem in reading.problems:
                 tell(problem)
             if not (reverse or wanted.skips):
-                yield from _chained(reading, wanted.start, tell)
+                yield from self._chained(reading, wanted, tell)
                 return
             step = -1 if reverse else 1
-            seq = (reading.head or EMPTY).count if reverse else wanted.start - 1
+            seq = min((reading.head or EMPTY).count, wanted.stop) if reverse else wanted.start - 1
             for entry in reading.entries:
                 seq = entry.seq if entry else seq + step
                 if entry is None:
@@ -285,55 +273,47 @@ class Log(ABC):
                         tell(Problem(seq, entry.id, fault))
                     yield entry
 
-    def _refuse(self, problem: Problem) -> None:
-        raise self._damaged(problem)
+    def _chained(self, reading: Reading, wanted: Filter, tell: _Tell) -> Iterator[Entry]:
+        """The entries, each given only after any problem up to it was told."""
+        expected = wanted.start
+        verifier = Verifier(None, start=expected)  # the backend has compared the end with the head
+        for entry in reading.entries:
+            if entry and entry.seq > expected and self._follows_archived(entry):
+                if expected:
+                    raise self._archived(expected)
+                verifier = Verifier(None, start=entry.seq)
+            verifier.add(entry)
+            expected = entry.seq + 1 if entry else expected + 1
+            while verifier.problems:
+                tell(verifier.problems.pop(0))
+            if entry:
+                yield entry
+        end = (reading.head or EMPTY).count
+        if wanted.stop >= end:  # or the record of an erasure may lie past the stop
+            for problem in verifier.finish():
+                tell(problem)
+        elif 0 < expected < wanted.stop:
+            first = self.first()
+            if first and first.seq > expected and self._follows_archived(first):
+                raise self._archived(expected)
+            tell(Problem(expected, "", f"a gap: {wanted.stop - expected} missing or moved from here on"))
 
-    def _damaged(self, problem: Problem) -> LogDamaged:
-        return LogDamaged(
-            f"{self.location} is damaged at entry {problem.seq}: {problem.reason}. Nothing was changed; "
-            "verify it to see all the damage, then restore it from a backup or begin a new log"
+    def _follows_archived(self, entry: Entry) -> bool:
+        manifest = self._newest_manifest()
+        return manifest is not None and (manifest.stop, manifest.hash_at(manifest.stop - 1)) == (
+            entry.seq,
+            entry.prev,
         )
 
+    def _archived(self, seq: int) -> LogError:
+        where = next((f" to {found.to}" for found in self.manifests() if found.start <= seq < found.stop), "")
+        return LogError(
+            f"entry {seq} of {self.location} was archived{where}; open the log again, or the archive"
+        )
 
-def _chained(reading: Reading, start: int, tell: Callable[[Problem], object]) -> Iterator[Entry]:
-    """The entries, each given only after any problem up to it was told."""
-    verifier = Verifier(None, start=start)  # the backend has compared the end with the head
-    for entry in reading.entries:
-        verifier.add(entry)
-        while verifier.problems:
-            tell(verifier.problems.pop(0))
-        if entry:
-            yield entry
-    for problem in verifier.finish():
-        tell(problem)
+    def _refuse(self, problem: Problem) -> None:
+        raise damaged(self.location, problem)
 
-
-def _judged(reading: Reading, verifier: Verifier, progress: Progress | None) -> Iterator[Entry]:
-    """Feed a whole log to `verifier`, giving its entries for as long as they are fit to be copied."""
-    total = (reading.head or EMPTY).count
-    for entry in reading.entries:
-        verifier.add(entry)
-        if entry and not verifier.problems:
-            yield entry
-        if progress and verifier.count % PROGRESS_STEP == 0:
-            progress(verifier.count, total)
-    verifier.finish()
-    known = {problem.seq for problem in verifier.problems}
-    for problem in reading.problems:
-        if problem.seq not in known:
-            verifier.report(*problem)
-    if progress:
-        progress(verifier.count, total)
-
-
-def _as_head(anchor: Anchor) -> Head:
-    try:
-        if isinstance(anchor, Mapping):
-            anchor = anchor["count"], anchor["hash"]
-        count, text = anchor.split(":") if isinstance(anchor, str) else anchor
-        head = Head(int(count), text.strip().lower())
-        if head == EMPTY or (head.count > 0 and head.hash):
-            return head
-    except (ValueError, TypeError, KeyError, AttributeError):
-        pass
-    raise ValueError(f"{anchor!r} is not an anchor: give an earlier head, or its 'COUNT:HASH'")
+    def _refuse_any(self, problems: Sequence[Problem]) -> None:
+        if problems:
+            self._refuse(problems[0])

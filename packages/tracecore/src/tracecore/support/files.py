@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
+import time
 from contextlib import suppress
 from typing import IO
 
 PRIVATE = 0o600  # records hold their inputs, so a new log is for its owner alone
+READER_SECONDS = 10 if sys.platform == "win32" else 0  # only there does a reader keep a file in its place
 CHECK_FOLDER = "check the free space and the permissions of its folder, then try again"
 
 
@@ -37,12 +40,50 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
                 os.chmod(draft, os.stat(target).st_mode)
             file.write(content)
             sync(file)
-        os.replace(draft, target)
+        replace(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def read_cache(path: str) -> bytes:
+    """The content of a file that can be made again; empty if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def write_cache(model: str, path: str, content: bytes) -> None:
+    """Write a file whose readers check it, with the permissions of `model`."""
+    with open_like(model, path, "wb") as file:
+        file.write(content)
+
+
+def replace(source: str, target: str) -> None:
+    """`os.replace`, which on Windows has to wait until no reader has the target open."""
+    deadline = time.monotonic() + READER_SECONDS
+    while True:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if not READER_SECONDS:
+                raise
+            if time.monotonic() > deadline:
+                reason = f"another program kept it open for {READER_SECONDS} s, or it is read-only"
+                raise PermissionError(error.errno, reason, target) from error
+            time.sleep(0.02)
+
+
+def is_at(file: IO[bytes], path: str) -> bool:
+    """Does this path still lead to the file that is open?"""
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), os.stat(path))
+    except FileNotFoundError:
+        return False
 
 
 def may_write(path: str | os.PathLike[str]) -> bool:
@@ -65,7 +106,7 @@ def append_whole(file: IO[bytes], data: bytes) -> None:
 def sync(file: IO[bytes]) -> None:
     """Wait until the file is on disk."""
     file.flush()
-    os.fsync(file.fileno())
+    _to_disk(file.fileno())
 
 
 def sync_name(path: str) -> None:
@@ -73,6 +114,16 @@ def sync_name(path: str) -> None:
     if os.name == "posix":
         folder = os.open(os.path.dirname(path), os.O_RDONLY)
         try:
-            os.fsync(folder)
+            _to_disk(folder)
         finally:
             os.close(folder)
+
+
+def _to_disk(descriptor: int) -> None:
+    if sys.platform == "darwin":  # there, fsync stops at the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system can do it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

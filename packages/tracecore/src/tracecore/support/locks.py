@@ -8,43 +8,29 @@ from contextlib import contextmanager
 from typing import IO
 
 if sys.platform == "win32":
-    import portalocker
-
-    _Busy = portalocker.LockException
-    _lock, _unlock = portalocker.lock, portalocker.unlock
-    _EXCLUSIVE, _SHARED_IF_FREE = portalocker.LOCK_EX, portalocker.LOCK_SH | portalocker.LOCK_NB
+    from .windows_locks import lock as lock
+    from .windows_locks import unlock as unlock
 else:
-    # The lock that portalocker takes here, without the cost of importing it.
     import fcntl
 
-    _Busy = BlockingIOError
-    _lock = fcntl.flock
-    _EXCLUSIVE, _SHARED_IF_FREE = fcntl.LOCK_EX, fcntl.LOCK_SH | fcntl.LOCK_NB
+    def lock(file: IO[bytes], *, shared: bool = False, wait: bool = True) -> bool:
+        """Take the lock, and say whether that worked. It can fail only if one does not `wait`."""
+        try:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            return False
+        return True
 
-    def _unlock(file: IO[bytes]) -> None:
-        fcntl.flock(file, fcntl.LOCK_UN)  # closing would not do if a forked child has the file open
+    def unlock(file: IO[bytes]) -> None:
+        """Let go of the lock, if it is held. Closing would not do if a forked child has the file open."""
+        fcntl.flock(file, fcntl.LOCK_UN)
 
 
 @contextmanager
 def exclusive(file: IO[bytes]) -> Iterator[None]:
     """Wait for the exclusive lock, and hold it for a block."""
-    _lock(file, _EXCLUSIVE)
     try:
+        lock(file)
         yield
     finally:
-        _unlock(file)
-
-
-@contextmanager
-def shared_if_free(file: IO[bytes]) -> Iterator[bool]:
-    """Hold a shared lock for a block, unless another holds the exclusive one. Gives whether it was had."""
-    try:
-        _lock(file, _SHARED_IF_FREE)
-        free = True
-    except _Busy:
-        free = False
-    try:
-        yield free
-    finally:
-        if free:
-            _unlock(file)
+        unlock(file)

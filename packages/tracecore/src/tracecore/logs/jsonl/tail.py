@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import IO
 
-from ..support.locks import exclusive
-from .chain import EMPTY, ERASURE, Head, Problem, end_problem
+from ...support.locks import lock, unlock
+from ..chain import ARCHIVED, EMPTY, ERASURE, Head, Problem, end_problem
 from .lines import lines_before, lines_between, parse_entry, parse_head
 
 
@@ -20,11 +20,7 @@ class Tail:
 
     def __init__(self, file: IO[bytes], head_path: str, busy: bool = False) -> None:
         begun = file.seek(0, os.SEEK_END) > 0  # asked first: a new log gets its head before its entries
-        try:
-            with open(head_path, "rb", 0) as head_file, exclusive(head_file):
-                content: bytes | None = head_file.read(1024)
-        except FileNotFoundError:
-            content = None
+        content = head_content(head_path)
         self.size = self.end = file.seek(0, os.SEEK_END)
         self.head = self.recorded = None if content is None else parse_head(content)
         self.problem: Problem | None = None
@@ -44,6 +40,8 @@ class Tail:
             if (entry := parse_entry(line)) and entry.seq < head.count:
                 found, end = entry.head, offset + len(line)
                 break
+        if not end and _origin(file, self.size) == head:  # all up to the head was archived just now
+            found = head
         if found == head:
             self.end = end
         else:
@@ -51,8 +49,10 @@ class Tail:
         return found == head
 
     def _roll_forward(self, file: IO[bytes], reached: Head, busy: bool) -> None:
-        # A running writer may yet take an append back, but never an erasure: that came as a whole file.
+        # A running writer may yet take an append back, but no erasure or archiving, which is a new file.
         settled = not busy
+        if reached == EMPTY:  # an archive, or a copy of what remains, begins past position 0
+            reached = _origin(file, self.size)
         for offset, line in lines_between(file, self.end, self.size):
             entry = parse_entry(line)
             if entry is None or (entry.seq, entry.prev) != reached or entry.fault():
@@ -62,6 +62,25 @@ class Tail:
                     )
                     self.end = self.size
                 return
-            reached, settled = entry.head, settled or entry.kind == ERASURE
+            reached, settled = entry.head, settled or entry.kind in (ERASURE, ARCHIVED)
             if settled and not entry.more:
                 self.head, self.end, settled = reached, offset + len(line), not busy
+
+
+def head_content(path: str) -> bytes | None:
+    """What a head file holds; None if there is none. The lock keeps a writer from being seen halfway."""
+    try:
+        with open(path, "rb", 0) as file:
+            try:
+                lock(file, shared=True)
+                return file.read(1024)
+            finally:
+                unlock(file)
+    except FileNotFoundError:
+        return None
+
+
+def _origin(file: IO[bytes], size: int) -> Head:
+    """The head that the file's first entry follows."""
+    _, line = next(lines_between(file, 0, size), (0, b""))
+    return Head(entry.seq, entry.prev) if (entry := parse_entry(line)) else EMPTY

@@ -1,55 +1,24 @@
-"""A log in three SQL tables. What differs between databases is in `databases`."""
+"""A log in three SQL tables. What differs between databases is in `sqlite` and `postgres`."""
 
 from __future__ import annotations
 
 import os
 import weakref
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 
-from .chain import EMPTY, ERASURE, ID_LENGTH, MAX_PROBLEMS, VERSION, Entry, Head, Problem, end_problem
-from .log import Filter, Log, LogError, LogNotFound, Reading, Writer
+from ..backend import FAR, Backend, Change, Filter, Reading, Side, Writer
+from ..chain import EMPTY, ERASURE, MAX_PROBLEMS, VERSION, Entry, Head, Problem, end_problem
+from ..errors import LogError, LogNotFound, damaged
+from .tables import entry_id, heads, rows, schema, tags
 
 PAGE = 256  # rows in memory at once
-FAR = 2**62  # past any position
-
-_Position = sa.BigInteger().with_variant(sa.Integer(), "sqlite")  # there, INTEGER is the table's own key
-schema = sa.MetaData()
-heads = sa.Table(
-    "tracecore_head",
-    schema,
-    sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("count", sa.BigInteger, nullable=False),
-    sa.Column("hash", sa.Text, nullable=False),
-)
-rows = sa.Table(
-    "tracecore_entries",
-    schema,
-    sa.Column("seq", _Position, primary_key=True, autoincrement=False),
-    sa.Column("time", sa.Double, nullable=False, index=True),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("more", sa.Integer, nullable=False),
-    *(sa.Column(name, sa.Text, nullable=False) for name in ("prev", "digest", "hash", "salt", "tags")),
-    sa.Column("body", sa.Text),  # not JSONB, which rewrites numbers and the order of keys
-    sa.Index("ix_tracecore_entries_kind", "kind", "seq"),
-)
-tags = sa.Table(
-    "tracecore_tags",
-    schema,
-    sa.Column("tag", sa.Text, primary_key=True),
-    sa.Column("seq", _Position, primary_key=True),
-    sqlite_with_rowid=False,
-)
-# Literal numbers, or a query would not be seen to match the index.
-_id = sa.func.substr(rows.c.hash, sa.literal_column("1"), sa.literal_column(str(ID_LENGTH)))
-sa.Index("ix_tracecore_entries_id", _id)
 
 _LOST = Problem(0, "", f"the head is lost: {heads.name} is empty or gone")
 _GET_HEAD = heads.select()
@@ -60,7 +29,8 @@ _LAST = sa.select(rows.c.seq, rows.c.hash).order_by(rows.c.seq.desc()).limit(1)
 _engines: weakref.WeakSet[sa.Engine] = weakref.WeakSet()
 
 
-def _close_idle() -> None:
+def close_idle() -> None:
+    """Close every connection of this process that is not in use."""
     for engine in list(_engines):
         engine.pool.dispose()  # the pool stays, or one in use would return to where nothing closes it
 
@@ -72,15 +42,20 @@ def _forget_connections() -> None:
 
 if hasattr(os, "register_at_fork"):
     # A child that inherits a SQLite connection believes it holds its parent's locks, and loses records.
-    os.register_at_fork(before=_close_idle, after_in_child=_forget_connections)
+    os.register_at_fork(before=close_idle, after_in_child=_forget_connections)
 
 
-class SQLLog(Log):
-    """A log in a database. Updating the head's row is what locks it."""
+class SQLBackend(Backend):
+    """Entries in a database."""
 
-    def __init__(self, location: str, engine: sa.Engine, create: bool) -> None:
-        super().__init__(location)
-        self._engine = engine
+    namespace: str | None = None  # the schema that holds the tables
+    _all_rows: sa.Select[Any] = rows.select()
+
+    def __init__(
+        self, location: str, identity: str, engine: sa.Engine, create: bool, read_only: bool
+    ) -> None:
+        super().__init__(location, identity, read_only)
+        self.engine = engine
         _engines.add(engine)
         weakref.finalize(self, engine.dispose)  # also at exit, so that SQLite folds its WAL into the file
         try:
@@ -97,7 +72,18 @@ class SQLLog(Log):
 
     def close(self) -> None:
         """Close the connections. Using the log again opens new ones."""
-        self._engine.pool.dispose()
+        self.engine.pool.dispose()
+
+    def writer(self) -> SQLWriter:
+        """A new turn at writing."""
+        return SQLWriter(self)
+
+    def begin_write(self, db: sa.Connection) -> None:
+        """Prepare a connection for a write."""
+
+    def commit(self, db: sa.Connection) -> None:
+        """Commit a write."""
+        db.commit()
 
     @abstractmethod
     def _begin_setup(self, db: sa.Connection) -> None:
@@ -111,20 +97,29 @@ class SQLLog(Log):
     def _explain(self, error: BaseException) -> str:
         """A driver's error in words that are safe to show, with what to do about it."""
 
+    def _has(self, db: sa.Connection, table: str) -> bool:
+        return sa.inspect(db).has_table(table, self.namespace)
+
+    def _entry(self, row: Sequence[Any]) -> Entry:
+        """SQLite lets any column be edited to any type; a time must at least be comparable."""
+        entry = Entry._make(row)
+        return entry if isinstance(entry.time, float) else entry._replace(time=float("nan"))
+
     def _prepare(self, create: bool) -> None:
         with self._connect("open") as db:
-            if any(map(sa.inspect(db).has_table, schema.tables)):  # with some gone, it is a damaged log
+            if any(self._has(db, name) for name in schema.tables):  # with some gone, it is a damaged log
                 return
             if not create:
                 raise LogNotFound(f"there is no log in {self.location}")
             self._begin_setup(db)
-            if not sa.inspect(db).has_table(heads.name):  # else another process was first
+            if not self._has(db, heads.name):  # else another process was first
                 schema.create_all(db)
                 db.execute(heads.insert().values(version=VERSION, **EMPTY._asdict()))
             db.commit()
 
     @contextmanager
-    def _errors(self, action: str) -> Iterator[None]:
+    def errors(self, action: str) -> Iterator[None]:
+        """Turn the driver's errors into ones that name the log and say what to do."""
         try:
             yield
         except sa.exc.SQLAlchemyError as error:
@@ -134,16 +129,17 @@ class SQLLog(Log):
 
     @contextmanager
     def _connect(self, action: str) -> Iterator[sa.Connection]:
-        with self._errors(action), self._engine.connect() as db:
+        with self.errors(action), self.engine.connect() as db:
             yield db
 
     @contextmanager
-    def _read(self, wanted: Filter, reverse: bool) -> Iterator[Reading]:
+    def read(self, wanted: Filter, reverse: bool) -> Iterator[Reading]:
+        """The wanted entries among those committed by now."""
         with self._connect("read") as db:
             self._begin_snapshot(db)
             head, problems = _checked_head(db, _GET_HEAD)
-            start, end = _span(db, wanted, head.count if head and not problems else FAR)
-        if reverse or wanted.skips:
+            start, end = _span(db, wanted, min(head.count if head and not problems else FAR, wanted.stop))
+        if reverse or wanted.skips or (head and end < head.count):
             yield Reading(head, self._pages(wanted, reverse, start, end), problems)
         else:
             yield Reading(head, self._through_erasures(wanted, start, end), problems)
@@ -163,13 +159,13 @@ class SQLLog(Log):
 
     def _pages(self, wanted: Filter, reverse: bool, start: int, end: int) -> Iterator[Entry]:
         """No connection is held between pages, so a slow or abandoned reader is in nobody's way."""
-        query, seq = _matching(wanted)
+        query, seq = _matching(self._all_rows, wanted)
         query = query.order_by(seq.desc() if reverse else seq)
-        size = 1 if reverse else PAGE  # who reads backwards mostly wants one entry, and it may be huge
+        size = 1 if reverse or wanted.hasty else PAGE  # such a reader mostly wants one, and it may be huge
         while start < end:
             page = query.where(seq >= start, seq < end).limit(size)
             with self._connect("read") as db:
-                found = list(map(_entry, db.execute(page)))
+                found = list(map(self._entry, db.execute(page)))
             yield from found
             if len(found) < size:
                 return
@@ -177,15 +173,16 @@ class SQLLog(Log):
             size = min(size * 4, PAGE)
 
     @contextmanager
-    def _snapshot(self) -> Iterator[Reading]:
-        with self._errors("read"):
-            db = self._engine.connect()
+    def snapshot(self) -> Iterator[Reading]:
+        """Every row, as of one moment."""
+        with self.errors("read"):
+            db = self.engine.connect()
         with db:
-            with self._errors("read"):
+            with self.errors("read"):
                 self._begin_snapshot(db)
                 head: Head | None = None
                 problems = [_LOST]
-                gone = [name for name in schema.tables if not sa.inspect(db).has_table(name)]
+                gone = [name for name in schema.tables if not self._has(db, name)]
                 if not gone:
                     head, problems = _checked_head(db, _GET_HEAD)
             if gone in ([], [heads.name]):
@@ -193,14 +190,39 @@ class SQLLog(Log):
             else:
                 yield Reading(None, iter(()), [Problem(0, "", f"the table {name} is gone") for name in gone])
 
+    @contextmanager
+    def remains(self, side: Side) -> Iterator[Reading]:
+        """The rows up to the first that the database cannot give."""
+        head = None
+        with suppress(LogError), self._connect("read") as db:
+            head, _ = _checked_head(db, _GET_HEAD)
+        problems: list[Problem] = []
+        yield Reading(head, self._rows_left(problems), problems)
+
+    def _rows_left(self, problems: list[Problem]) -> Iterator[Entry]:
+        start = -FAR
+        for size in (PAGE, 1):  # after a failure, go up to the broken page row by row
+            try:
+                while True:
+                    page = self._all_rows.where(rows.c.seq >= start).order_by(rows.c.seq).limit(size)
+                    with self._connect("read") as db:
+                        found = list(map(self._entry, db.execute(page)))
+                    if not found:
+                        return
+                    yield from found
+                    start = found[-1].seq + 1
+            except LogError as error:
+                failure = str(error)
+        problems.append(Problem(max(start, 0), "", failure))
+
     def _with_index_checked(self, db: sa.Connection, problems: list[Problem]) -> Iterator[Entry]:
         """Every row, noting those whose tags the index lacks: queries would miss those."""
-        all_rows = rows.select().order_by(rows.c.seq).execution_options(yield_per=PAGE)
+        all_rows = self._all_rows.order_by(rows.c.seq).execution_options(yield_per=PAGE)
         all_tags = tags.select().order_by(tags.c.seq).execution_options(yield_per=8 * PAGE)
-        with self._errors("read"), db.execute(all_rows) as stored, db.execute(all_tags) as index:
+        with self.errors("read"), db.execute(all_rows) as stored, db.execute(all_tags) as index:
             groups = ((seq, {row[0] for row in group}) for seq, group in groupby(index, itemgetter(1)))
             seq, keys = next(groups, (None, set()))
-            for entry in map(_entry, stored):
+            for entry in map(self._entry, stored):
                 while isinstance(seq, int) and seq < entry.seq:
                     seq, keys = next(groups, (None, set()))
                 indexed = keys if seq == entry.seq else set()
@@ -208,39 +230,60 @@ class SQLLog(Log):
                     problems.append(Problem(entry.seq, entry.id, f"its rows in {tags.name} were edited"))
                 yield entry
 
-    @contextmanager
-    def _lock(self) -> Iterator[Writer]:
-        with self._errors("write to"):
-            db = self._engine.connect()
-        try:
-            with self._errors("write to"):
-                head, problems = _checked_head(db, _TAKE_HEAD)
-            if head is None or problems:
-                raise self._damaged(problems[0])
-            yield Writer(head, partial(self._write, db))
-        finally:
-            with self._errors("write to"):
-                db.close()
 
-    def _write(self, db: sa.Connection, entries: Iterable[Entry], erased: Collection[int]) -> None:
-        with self._errors("write to"):
-            for seqs in _chunks(erased):
+class SQLWriter(Writer):
+    """One transaction of the database. Updating the head's row is what locks the log."""
+
+    def __init__(self, backend: SQLBackend) -> None:
+        self._backend = backend
+        self._db: sa.Connection | None = None
+
+    def acquire(self) -> Head:
+        """Become the only writer; raise `LogDamaged` if the log does not end at its head."""
+        with self._backend.errors("write to"):
+            self._db = self._backend.engine.connect()
+            self._backend.begin_write(self._db)
+            head, problems = _checked_head(self._db, _TAKE_HEAD)
+        if head is None or problems:
+            raise damaged(self._backend.location, problems[0])
+        return head
+
+    def write(self, change: Change) -> None:
+        """Make the change and commit it."""
+        db, keep = self._db, change.keep
+        assert db is not None
+        with self._backend.errors("write to"):
+            if keep is not None:
+                for table in (rows, tags):
+                    db.execute(
+                        table.delete().where(sa.or_(table.c.seq < keep.start, table.c.seq >= keep.stop))
+                    )
+            for seqs in _chunks(change.erased):
                 db.execute(rows.update().where(rows.c.seq.in_(seqs)).values(salt="", tags="", body=None))
                 db.execute(tags.delete().where(tags.c.seq.in_(seqs)))
             last = None
-            for chunk in _chunks(entries):
-                _insert(db, rows, [(*entry[:3], int(entry.more), *entry[4:]) for entry in chunk])
-                _insert(db, tags, [(key, entry.seq) for entry in chunk for key in entry.tags.split()])
+            for chunk in _chunks(change.entries):
+                self._insert(db, rows, [(*entry[:3], int(entry.more), *entry[4:]) for entry in chunk])
+                self._insert(db, tags, [(key, entry.seq) for entry in chunk for key in entry.tags.split()])
                 last = chunk[-1]
             if last:
                 db.execute(_SET_HEAD, last.head._asdict())
-            db.commit()
+            self._backend.commit(db)
 
+    def release(self) -> None:
+        """Roll back what was not committed, and give the connection back."""
+        if self._db is not None:
+            with self._backend.errors("write to"):
+                self._db.close()
+            self._db = None
 
-def _entry(row: sa.Row[Any]) -> Entry:
-    """SQLite lets any column be edited to any type; a time must at least be comparable."""
-    entry = Entry._make(row)
-    return entry if isinstance(entry.time, float) else entry._replace(time=float("nan"))
+    def _insert(self, db: sa.Connection, table: sa.Table, values: list[tuple[Any, ...]]) -> None:
+        """Hand plain tuples to the driver: binding them by name takes longer than storing them."""
+        if values:
+            marks = ", ".join(["?" if db.dialect.positional else "%s"] * len(table.c))
+            space = self._backend.namespace
+            prefix = f"{db.dialect.identifier_preparer.quote_identifier(space)}." if space else ""
+            db.exec_driver_sql(f"INSERT INTO {prefix}{table.name} VALUES ({marks})", values)
 
 
 def _checked_head(db: sa.Connection, statement: sa.Executable) -> tuple[Head | None, list[Problem]]:
@@ -255,9 +298,9 @@ def _checked_head(db: sa.Connection, statement: sa.Executable) -> tuple[Head | N
     return head, [] if end == head else [end_problem(end, head)]
 
 
-def _matching(wanted: Filter) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
+def _matching(query: sa.Select[Any], wanted: Filter) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
     """A query for the wanted rows, and the column by which an index yields them in order."""
-    query, seq = rows.select(), rows.c.seq
+    seq = rows.c.seq
     for number, key in enumerate(wanted.keys):
         index = tags.alias()
         query = query.join(index, sa.and_(index.c.tag == key, index.c.seq == seq))
@@ -265,7 +308,9 @@ def _matching(wanted: Filter) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
     if wanted.kind is not None:
         query = query.where(rows.c.kind == wanted.kind)
     if wanted.id is not None:
-        query = query.where(_id == wanted.id if wanted.id.isascii() and wanted.id.isalnum() else sa.false())
+        query = query.where(
+            entry_id == wanted.id if wanted.id.isascii() and wanted.id.isalnum() else sa.false()
+        )
     return query, seq
 
 
@@ -278,13 +323,6 @@ def _span(db: sa.Connection, wanted: Filter, end: int) -> tuple[int, int]:
     seq = rows.c.seq + 0  # or the planner would walk the table from each end instead
     first, last = db.execute(sa.select(sa.func.min(seq), sa.func.max(seq)).where(*period)).one()
     return (0, 0) if first is None else (max(first, wanted.start), min(last + 1, end))
-
-
-def _insert(db: sa.Connection, table: sa.Table, values: list[tuple[Any, ...]]) -> None:
-    """Hand plain tuples to the driver: binding them by name takes longer than storing them."""
-    if values:
-        marks = ", ".join(["?" if db.dialect.positional else "%s"] * len(table.c))
-        db.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", values)
 
 
 def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .jsonl import JSONLLog
+from .jsonl.backend import JSONLBackend
 from .log import Log
 
 _SCHEMES = {"sqlite": "sqlite", "postgres": "postgres", "postgresql": "postgres"}
@@ -31,23 +31,37 @@ def backend_of(location: str | os.PathLike[str]) -> str:
     raise ValueError(f"unknown URL scheme {shown!r}: use a file path, sqlite:///PATH or postgresql://...")
 
 
-def open_log(location: str | os.PathLike[str], *, create: bool = True, backend: str | None = None) -> Log:
+def open_log(
+    location: str | os.PathLike[str],
+    *,
+    create: bool = True,
+    backend: str | None = None,
+    read_only: bool = False,
+    owner: str | None = None,
+) -> Log:
     """Open the log at a path or URL, creating it and its folders unless `create` is false.
 
     `.db`, `.sqlite`, `.sqlite3` and `sqlite://` are SQLite, `postgresql://` is PostgreSQL, and any
     other path is JSON lines. `backend` says which kind of file a path is, whatever its suffix.
+    A `read_only` log is never created and refuses writes, as does a SQLite URL with `?mode=ro`.
+    An `owner`, `"solvi"` or `"corollary"`, is refused when it writes into a log that the other began.
     """
     text, found = os.fspath(location), backend_of(location)
     if backend not in (None, found) and ("://" in text or backend not in ("jsonl", "sqlite")):
         raise ValueError(f"this location names a {found} log, not a {backend} one")
     if "://" not in text:
         text = os.path.expanduser(text)
+    create = create and not read_only
     if (backend or found) == "jsonl":
-        return JSONLLog(text, create=create)
+        return Log(JSONLBackend(text, create, read_only), owner)
     try:
-        from .databases import PostgresLog, SQLiteLog
+        if found == "postgres":
+            from .sql.postgres import PostgresBackend
 
-        return (PostgresLog if found == "postgres" else SQLiteLog)(text, create=create)
+            return Log(PostgresBackend(text, create, read_only), owner)
+        from .sql.sqlite import SQLiteBackend
+
+        return Log(SQLiteBackend(text, create, read_only), owner)
     except ModuleNotFoundError as error:
         needs = 'sqlalchemy "psycopg[binary]"' if found == "postgres" else "sqlalchemy"
         message = f"a log in a database needs {error.name}, which is missing: pip install {needs}"

@@ -7,13 +7,15 @@ any text file is let through: a BOM, CRLF, blank lines and a missing last newlin
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
-from .chain import VERSION, Entry, Head
+from ..backend import Side
+from ..chain import VERSION, Entry, Head
 
 BLOCK = 8192
 _BOM = b"\xef\xbb\xbf"
+_CONFLICT = {b"<" * 7: "ours", b"|" * 7: "base", b"=" * 7: "theirs", b">" * 7: None}
 _ENTRY = re.compile(
     r'{"v":1,"seq":(\d{1,18}),"time":([^,]+),"kind":"([^"]*)",("more":true,)?"prev":"([^"]*)",'
     r'"digest":"([^"]*)","hash":"([^"]*)","salt":"([^"]*)","tags":"([^"]*)","body":'
@@ -91,6 +93,35 @@ def lines_before(file: IO[bytes], end: int) -> Iterator[tuple[int, bytes]]:
                 yield start + cut, line
             stop = cut
         rest, end = data[:stop], start
+
+
+def offset_of(file: IO[bytes], end: int, seq: int) -> int:
+    """Where the first entry at or past position `seq` begins, found by bisection."""
+    low, high = 0, end  # entries that begin before `low` are earlier; the first at or past `high` is not
+    while low < high:
+        middle = (low + high) // 2
+        file.seek(max(middle - 1, 0))
+        begin = middle - 1 + len(file.readline(end - middle + 1)) if middle else 0
+        for offset, line in lines_between(file, begin, end):
+            if offset >= high:
+                high = middle
+                break
+            if entry := parse_entry(line):
+                low, high = (offset + len(line), high) if entry.seq < seq else (low, middle)
+                break
+        else:
+            high = middle
+    return low
+
+
+def one_side(lines: Iterable[bytes], side: Side) -> Iterator[bytes]:
+    """The lines without git's conflict markers, and of each conflict only one side."""
+    inside = None
+    for line in lines:
+        if (marker := line.removeprefix(_BOM)[:7]) in _CONFLICT:
+            inside = _CONFLICT[marker]
+        elif inside in (None, side):
+            yield line
 
 
 def _bare(line: bytes) -> bytes:
