@@ -72,7 +72,7 @@ def test_evaluates_in_floats(formula, expected):
             "round(1, ndigits=1)",
             "round(1, 0.5)",
         ),
-        *("{missing}", "{flag}", "{text}", "{money}", "{huge}", "{nan}", "1\0", "9" * 400),
+        *("{missing}", "{flag}", "{text}", "{huge}", "{nan}", "1\0", "9" * 400),
         *("1/0", "1//0", "1%0", "0 ** -1", "sqrt(-1)", "log(0)", "log(2, 1)", "(-8) ** 0.5", "exp(1000)"),
         *("1e999", "1 / (1e308 * 10)", "1 ** 65", "1 ** -65", "1" + " " * 2000, None),
         *("(" * 101 + "1" + ")" * 101, "-" * 101 + "1", "-" * 1999 + "1", "**".join(["1"] * 600)),
@@ -91,7 +91,7 @@ def test_names_the_cause():
 
 def test_keys_come_once_in_order():
     assert formula_keys("{b}+{a}*{b}") == ["b", "a"]
-    assert list(FUNCTIONS) == ["abs", "min", "max", "round", "sqrt", "log", "exp"]
+    assert list(FUNCTIONS) == ["abs", "min", "max", "round", "sqrt", "log", "exp", "sum", "mean", "len"]
 
 
 def test_reproduces_only_close_numbers():

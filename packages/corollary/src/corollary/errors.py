@@ -10,6 +10,7 @@ __all__ = [
     "CitationError",
     "ContractViolation",
     "CorollaryError",
+    "FigureError",
     "FormulaError",
     "InvalidKeyError",
     "ModelError",
@@ -52,6 +53,10 @@ class CircularDefeatError(CorollaryError):
 
 class CitationError(CorollaryError, ValueError):
     """The document does not bear out a quote, or the quote does not state the value."""
+
+
+class FigureError(CorollaryError, ValueError):
+    """On a strict base, a model's conclusion has a figure that is in no antecedent and not in its task."""
 
 
 class FormulaError(CorollaryError, ValueError):

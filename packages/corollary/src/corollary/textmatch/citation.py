@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from enum import Enum
-from functools import lru_cache
 
-from tracecore.support.textmatch import Passage, QuoteIndex
+from tracecore.support.textmatch import Passage
+
+from ..documents.document import document_of
 
 
 class CitationFault(Enum):
@@ -17,7 +18,7 @@ class CitationFault(Enum):
 
 def contains_quote(document: str, quote: str) -> bool:
     """Say whether a non-blank quote is in a document, ignoring case, spacing, wrapping and typography."""
-    return any(_index(document).find(quote))
+    return document_of(document).contains(quote)
 
 
 def value_in_text(value: object, text: str) -> bool:
@@ -37,16 +38,8 @@ def citation_fault(
         return CitationFault.QUOTE_MISSING
     if not check_value:
         return None
-    places = (Passage.at(document, *span) for span in _index(document).find(quote))
+    places = (Passage.at(document, *span) for span in document_of(document).quotes.find(quote))
     # A line break may part two figures or wrap one. The quote's own spacing says which is meant.
     if value_in_text(value, quote) and any(p.states(value) or p.joined().states(value) for p in places):
         return None
     return CitationFault.VALUE_MISSING
-
-
-def forget_documents() -> None:
-    """Drop the indexes kept of the documents last read, so that an erased one leaves memory."""
-    _index.cache_clear()
-
-
-_index = lru_cache(maxsize=64)(QuoteIndex)

@@ -8,7 +8,7 @@
 from .dates import read_dates
 from .figures import Figure, as_number, find_figures, parse_number
 from .normalise import flatten, normalise
-from .passage import Passage, span_is_value
+from .passage import Passage, is_same_number, items_of, span_is_value
 from .quotes import QuoteIndex
 from .signs import signs_of
 
@@ -19,6 +19,8 @@ __all__ = [
     "as_number",
     "find_figures",
     "flatten",
+    "is_same_number",
+    "items_of",
     "normalise",
     "parse_number",
     "read_dates",

@@ -69,6 +69,8 @@ _CURRENCY_CODES = (
 )
 _SYMBOLS = r"$¢£¥฿\u20a0-\u20c0"
 _CURRENCY = rf"(?<!\d)(?:(?<!{LETTER})(?:[a-z]{{1,3}}[{_SYMBOLS}]|{_CURRENCY_CODES})|[{_SYMBOLS}])\s?"
+#: A currency's sign or code.
+MONEY = rf"[a-z]{{0,3}}[{_SYMBOLS}]|{_CURRENCY_CODES}"
 
 _POINT_DECIMAL = "|".join(
     [
@@ -135,12 +137,14 @@ class Figure(NamedTuple):
             return (0,)
         return _UNITS.get(self.unit) or (*_ANY_SCALE, POWERS.get(self.unit, 0))
 
-    def stated(self, sizes: Sequence[Decimal]) -> list[tuple[int, int]]:
-        """The slices of `sizes` (unsigned, ascending) that round to the figure at one of its scales."""
+    def stated(self, sizes: Sequence[Decimal], scales: Sequence[int] = ()) -> list[tuple[int, int]]:
+        """The slices of `sizes` (unsigned, ascending) that round to the figure at one of some scales."""
         half = Decimal((0, (5,), int(self.amount.as_tuple().exponent) - 1))
         low, high = EXACT.subtract(self.amount, half), EXACT.add(self.amount, half)
         if self.amount:
-            bounds = [(low.scaleb(scale, EXACT), high.scaleb(scale, EXACT)) for scale in self.scales]
+            bounds = [
+                (low.scaleb(scale, EXACT), high.scaleb(scale, EXACT)) for scale in scales or self.scales
+            ]
             slices = [(bisect_left(sizes, least), bisect_right(sizes, most)) for least, most in bounds]
         else:
             slices = [(0, bisect_left(sizes, half))]

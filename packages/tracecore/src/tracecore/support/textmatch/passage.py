@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
@@ -25,23 +26,26 @@ _RANGE = re.compile(r"\s?(?:-|to)\s?")
 _FLOAT_NOISE = Decimal("1e-15")
 
 
+@dataclass(frozen=True)
 class Passage:
     """The span `start:end` of a normalised text, read in the light of what surrounds it.
 
-    For the cell of a table, `tabular` is set, and `scales` has the powers of ten that its headers state.
+    In a table, `tabular` is set, and `scales` has the powers of ten that its headers state. There `525 742`
+    is one figure, unless the span is `in_row` of a table whose columns are drawn with spaces.
     """
 
-    def __init__(
-        self, text: str, start: int, end: int, *, tabular: bool = False, scales: Collection[int] = ()
-    ) -> None:
-        self.text, self.flat, self.start, self.end = text, flatten(text), start, end
-        self.tabular, self.scales = tabular, scales
+    text: str
+    start: int
+    end: int
+    tabular: bool = False
+    scales: Collection[int] = ()
+    in_row: bool = False
 
     @classmethod
     def of(cls, text: str, *, tabular: bool = False, scales: Collection[int] = ()) -> Passage:
         """The whole of a text as it was written."""
         text = normalise(text)
-        return cls(text, 0, len(text), tabular=tabular, scales=scales)
+        return cls(text, 0, len(text), tabular, scales)
 
     @classmethod
     def at(cls, text: str, start: int, end: int) -> Passage:
@@ -50,16 +54,21 @@ class Passage:
         around = normalise(text[first : end + _AFTER])
         return cls(around, len(normalise(text[first:start])), len(normalise(text[first:end])))
 
+    @cached_property
+    def flat(self) -> str:
+        """The text with every gap a space."""
+        return flatten(self.text)
+
     def joined(self) -> Passage:
         """The same span, with each line break read as a space, so that a figure may wrap."""
-        return Passage(self.flat, self.start, self.end, tabular=self.tabular, scales=self.scales)
+        return replace(self, text=self.text.replace("\n", " "))
 
     def states(self, value: object, *, strict: bool = False) -> bool:
         """Whether the span states a number, a date, a phrase, or every item of a collection.
 
         Unless `strict`, a number may round to a figure, at any usual scale and with an unwritten sign.
         """
-        items = list(_items(value))
+        items = list(items_of(value))
         numbers = [item for item in items if isinstance(item, Decimal)]
         if not items or not all(isinstance(item, Decimal) or self._spells(item) for item in items):
             return False
@@ -73,7 +82,8 @@ class Passage:
     @cached_property
     def figures(self) -> list[Figure]:
         """The figures in the span. Where digits may be one figure or several, these are all of them."""
-        found = (each for figure in self._all_figures for each in (figure, *figure.parts))
+        may_split = self.in_row or not self.tabular
+        found = (each for figure in self._all_figures for each in (figure, *figure.parts * may_split))
         return [figure for figure in found if self._covers(figure.start, figure.end)]
 
     def powers(self, figure: Figure) -> Collection[int]:
@@ -194,7 +204,7 @@ def _is_moment(value: date, quoted: str, passage: Passage) -> bool:
     return passage.states(value)
 
 
-def _items(value: object) -> Iterator[Decimal | str | date | time]:
+def items_of(value: object) -> Iterator[Decimal | str | date | time]:
     """Yield the parts of a value that a text must each state. `None` is the empty phrase, which none does."""
     pending, seen = [value], set()
     while pending:
