@@ -205,17 +205,17 @@ def test_citation():
     proof = kb.proof("width")
     assert findings(CitationCheck(), proof) == ["warning width@1: document 'survey' is not available"]
     assert (
-        "quote does not state 13"
+        "13 is not stated in the quoted text"
         in findings(CitationCheck(), edited(proof, "width", belief={"value": 13}))[1]
     )
     kb.cite("soil", "clay", document="survey", quote="Soil: loam", check_value=False)
     kb.assert_("depth", 2, source="document:survey")
     assert findings(CitationCheck(), kb.proof("soil", "depth"), kb) == [
-        "error soil@1: quote does not state 'clay': 'Soil: loam'",
+        "error soil@1: 'clay' is not stated in the quoted text 'Soil: loam'",
         "warning depth@1: cites document 'survey' without a quote",
     ]
     kb.add_document("survey", "The plot is 112 metres wide.")
-    assert "error width@1: quote does not state 12" in findings(CitationCheck(), proof, kb)[0]
+    assert "error width@1: 12 is not stated" in findings(CitationCheck(), proof, kb)[0]
     kb.add_document("survey", "Withdrawn.")
     assert "error width@1: quote not found" in findings(CitationCheck(), proof, kb)[0]
 
@@ -249,7 +249,7 @@ def unexplained(text, **options):
     [
         ("Lost $4.1M, or 4,130,000, with 85 staff at 0.175 on 2,200,000 units", []),
         ("12 items in 1999 and 2100, on 2031-04-15 or 15/04/2031 at 14:45, the 23rd, Q14, twenty", []),
-        ("640, again 640, and 77", ["640", "77"]),
+        ("640, again 640, 77 and 78", ["640", "78"]),
         ("12.0 or 13 or 2101", ["12.0", "13", "2101"]),
         ("$7 million and $2,050 and $2051", ["7", "2050", "2051"]),
         ("4.2 million", ["4.2"]),

@@ -58,6 +58,9 @@ class CitationError(CorollaryError, ValueError):
 class FigureError(CorollaryError, ValueError):
     """On a strict base, a model's conclusion has a figure that is in no antecedent and not in its task."""
 
+    #: The refusal without any belief's value, for a model whose beliefs may have changed since.
+    discreet = "it has a figure that is in none of its antecedents"
+
 
 class FormulaError(CorollaryError, ValueError):
     """A formula cannot be evaluated, or gives another value than the one claimed."""

@@ -70,11 +70,24 @@ class _Tools:
 
         return self._change(edit)
 
-    def cite(self, ctx: Context, key: str, value: Any, document: str, quote: str, claim: str = "") -> Data:
-        """Record a fact from a document. The quote must be in the document and must state the value."""
+    def cite(
+        self,
+        ctx: Context,
+        key: str,
+        value: Any,
+        document: str,
+        quote: str | None = None,
+        claim: str = "",
+        row: str | int | None = None,
+        column: str | int | None = None,
+        table: str | int | None = None,
+    ) -> Data:
+        """Record a fact from a document. Give a quote that states the value or, for a table's cell, its
+        `row` and `column`: each a label, or a number from 1. `table` picks among several tables."""
+        where: dict[str, Any] = {"quote": quote, "row": row, "column": column, "table": table}
         metadata = {"cited_by": self._source(ctx).id}
         return self._change(
-            lambda kb: [kb.cite(key, value, document=document, quote=quote, claim=claim, metadata=metadata)]
+            lambda kb: [kb.cite(key, value, document=document, claim=claim, metadata=metadata, **where)]
         )
 
     def conclude(

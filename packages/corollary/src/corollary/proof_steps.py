@@ -149,6 +149,10 @@ class Base(Protocol):
     def rules(self) -> Mapping[str, Rule]:
         """The rules that can be replayed."""
 
+    @property
+    def strict(self) -> bool:
+        """Whether its proofs are verified strictly unless the caller says otherwise."""
+
     def now(self) -> datetime:
         """The base's clock."""
 

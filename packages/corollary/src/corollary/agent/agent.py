@@ -29,7 +29,7 @@ class Agent(Context):
 
     The model only proposes. The runtime calls the tools, checks quotes and formulas, and records what
     each conclusion rests on: all that the model saw (`dependencies="conservative"`), or what it lists
-    (`"declared"`). `documents`, `rules` and `trust` are put onto the base.
+    (`"declared"`). `documents`, `rules`, `trust` and `strict=True` are put onto the base.
 
     `resolver` settles conflicts before each step, and `on_step` is called with each `StepRecord`.
     `self_consistency=k` asks for each claim without a formula k times and lowers its certainty if the
@@ -58,6 +58,7 @@ class Agent(Context):
         system_prompt: str = SYSTEM_PROMPT,
         recompute_formulas: bool = False,
         on_step: Callable[[StepRecord], object] | None = None,
+        strict: bool = False,
     ) -> None:
         if dependencies not in list(Dependencies):
             raise ValueError(f"unknown dependencies {dependencies!r}; choose from {', '.join(Dependencies)}")
@@ -80,6 +81,8 @@ class Agent(Context):
         policy = TrustPolicy.from_mapping(trust) if isinstance(trust, Mapping) else trust
         for given in self.tools.values():  # an unknown level fails here, not after the tool has run
             (policy or self.kb.trust).tool_confidence(given.trust)
+        if strict:
+            self.kb.strict = True
         if policy is not None:
             self.kb.trust = policy
         for rule in rules:

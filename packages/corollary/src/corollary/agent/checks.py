@@ -11,6 +11,7 @@ from ..contract import Claim
 from ..contract.actions import is_answer_key
 from ..errors import CorollaryError, UnknownBeliefError, UnresolvedConflictError
 from ..formula import evaluate, formula_keys, reproduces
+from ..formula.run import is_rounded
 from ..values import format_value, values_equal
 
 if TYPE_CHECKING:
@@ -73,19 +74,21 @@ def states_its_result(claim: Claim) -> bool:
 
 
 def claimed_value(claim: Claim, named: Mapping[str, Belief]) -> Any:
-    """The value of a claim: as stated if its formula bears it out, and computed if it states none."""
+    """The value of a claim: its formula's exact result, if what it states is that or that rounded."""
     if claim.formula is None:
         return claim.value
     computed = evaluate(claim.formula, {key: belief.value for key, belief in named.items()})
     if claim.value is None:
         return computed
-    if not reproduces(computed, claim.value):
+    if values_equal(computed, claim.value) and not isinstance(claim.value, bool):
+        return claim.value
+    if not (reproduces(computed, claim.value) or is_rounded(claim.value, computed)):
         raise FormulaMismatch(
             f"formula {claim.formula!r} evaluates to {format_value(computed)}, but the claim states "
             f"{format_value(claim.value)}; correct it, or leave the value out",
             f"formula {claim.formula!r} does not give the stated value",
         )
-    return claim.value
+    return computed
 
 
 def agree(first: Any, second: Any) -> bool:

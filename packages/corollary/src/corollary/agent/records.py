@@ -89,10 +89,14 @@ class Report:
         return [rejection for step in self.steps for rejection in step.rejected]
 
     def verify(
-        self, checks: Iterable[Check] | None = None, *, raise_on_error: bool = False
+        self,
+        checks: Iterable[Check] | None = None,
+        *,
+        raise_on_error: bool = False,
+        strict: bool | None = None,
     ) -> VerificationReport:
-        """Check the answer's proof against the base."""
-        report = self.proof.verify(self.kb, checks=checks)
+        """Check the answer's proof against the base, strictly if that is strict."""
+        report = self.proof.verify(self.kb, checks=checks, strict=strict)
         return report.raise_for_errors() if raise_on_error else report
 
     def __str__(self) -> str:

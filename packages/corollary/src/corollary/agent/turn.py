@@ -133,7 +133,14 @@ class Turn:
             quote = cite.quote  # the backslash is the document's own
         try:
             belief = self._kb.cite(
-                cite.key, cite.value, document=cite.document, quote=quote, claim=cite.claim
+                cite.key,
+                cite.value,
+                document=cite.document,
+                quote=quote,
+                claim=cite.claim,
+                row=cite.row,
+                column=cite.column,
+                table=cite.table,
             )
         except CitationError:
             if text is not None:
@@ -194,6 +201,7 @@ class Turn:
                 formula=claim.formula,
                 confidence=certainty,
                 note=note,
+                task=self._task,
             )
 
     def _is_shown(self, key: str) -> bool:

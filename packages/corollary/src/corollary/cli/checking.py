@@ -14,7 +14,7 @@ from ..frontend.store import is_snapshot
 from ..kernel import BeliefBase
 from ..proof import Proof
 from ..verify import VerificationReport
-from .options import AsJson, AsOf, Keys, Location, Rules, read_base
+from .options import AsJson, AsOf, Keys, Location, Rules, Strict, read_base
 from .output import FOUND_A_PROBLEM, say, say_json, say_lines
 
 
@@ -31,6 +31,7 @@ def verify(
     rules: Rules = None,
     as_of: AsOf = None,
     as_json: AsJson = False,
+    strict: Strict = False,
 ) -> None:
     """Check the log's hash chain, then the proof of everything believed, or of some keys."""
     if proof and keys:
@@ -39,7 +40,7 @@ def verify(
     report = VerificationReport(())
     is_whole = chain is None or chain["ok"]
     if is_whole:
-        with read_base(store, rules, as_of) as kb:
+        with read_base(store, rules, as_of, strict=strict) as kb:
             report = _check_proof(kb, keys, proof)
     if as_json:
         say_json(views.verification(report) | {"ok": is_whole and report.ok, "log": chain})

@@ -35,21 +35,28 @@ AsOf = Annotated[
     str | None,
     typer.Option("--as-of", metavar="TIME", help="A durable store as it stood then (ISO 8601, default UTC)."),
 ]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Refuse a figure whose sign, scale, period or origin is in doubt.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def open_store(location: str, rules: list[str] | None, *, create: bool = False) -> closing[Store]:
+def open_store(
+    location: str, rules: list[str] | None, *, create: bool = False, strict: bool = False
+) -> closing[Store]:
     """The store, with the rules and constraints that `--rules` names."""
     loader = CodeLoader()  # never left: a rule may import its neighbours when it runs
     logic = [item for spec in rules or () for item in _load_logic(loader, spec)]
-    return closing(Store(location, logic, create=create))
+    return closing(Store(location, logic, create=create, strict=strict))
 
 
 @contextmanager
-def read_base(location: str, rules: list[str] | None, as_of: str | None) -> Iterator[BeliefBase]:
+def read_base(
+    location: str, rules: list[str] | None, as_of: str | None, *, strict: bool = False
+) -> Iterator[BeliefBase]:
     """The base as it stands, or as it stood at `as_of`."""
     when = None if as_of is None else read_time(as_of, "--as-of")
-    with open_store(location, rules) as store, store.reading() as kb:
+    with open_store(location, rules, strict=strict) as store, store.reading() as kb:
         if when and not store.durable:
             raise ValueError("--as-of needs a durable store: a snapshot keeps only its latest state")
         yield kb.as_of(when) if when else kb

@@ -10,7 +10,7 @@ import typer
 
 from ..belief import Belief
 from ..kernel import BeliefBase
-from .options import Location, Rules, open_store
+from .options import Location, Rules, Strict, open_store
 
 
 def mcp(
@@ -22,6 +22,7 @@ def mcp(
         list[Path] | None, typer.Option(help="A text file that the client may cite by its name. Repeatable.")
     ] = None,
     rules: Rules = None,
+    strict: Strict = False,
 ) -> None:
     """Serve a base to an MCP client over stdio. A store that does not exist yet is created."""
     if find_spec("mcp") is None:
@@ -38,7 +39,7 @@ def mcp(
                 kb.replace_document(title, text)
         return []
 
-    with open_store(store, rules, create=True) as opened:
+    with open_store(store, rules, create=True, strict=strict) as opened:
         opened.change(add_documents)  # also with none, so that an unusable store fails now
         make_server(opened, name).run("stdio")
 

@@ -25,13 +25,16 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Cite:
-    """Believe a value that a quoted passage of a document states."""
+    """Believe a value that a document states: in a quoted passage, or in the cell at `row` and `column`."""
 
     document: str
     quote: str
     key: str
     value: Any
     claim: str = ""
+    row: str | int | None = None
+    column: str | int | None = None
+    table: str | int | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ _FIELDS = {
     "args": {"type": "string", "description": "The tool's arguments: a JSON object, written as a string."},
     "document": {"type": "string"},
     "quote": {"type": "string"},
+    **{name: {"anyOf": [{"type": "string"}, {"type": "integer"}]} for name in ("row", "column", "table")},
     "key": {"type": "string"},
     "value": {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean", "null")]},
     "claim": {"type": "string"},

@@ -90,10 +90,28 @@ def _read_tool_call(fields: _Fields) -> ToolCall:
 
 
 def _read_cite(fields: _Fields) -> Cite:
-    document, quote, key = (_required(fields, name) for name in ("document", "quote", "key"))
+    document, key = _required(fields, "document"), _required(fields, "key")
+    row, column, table = (_cell_label(fields, name) for name in ("row", "column", "table"))
+    if row is None and column is None:
+        quote, table = _required(fields, "quote"), None
+    elif row is None or column is None:
+        raise ValueError("a cell needs both 'row' and 'column'")
+    else:
+        quote = ""  # a model may add the cell's text, but the cell says more
     if "value" not in fields:
         raise ValueError("cite requires 'value'")
-    return Cite(document, quote, key, _finite(fields, "value"), _optional(fields, "claim"))
+    return Cite(
+        document, quote, key, _finite(fields, "value"), _optional(fields, "claim"), row, column, table
+    )
+
+
+def _cell_label(fields: _Fields, name: str) -> str | int | None:
+    label = fields.get(name)
+    if isinstance(label, float) and label.is_integer():
+        return int(label)
+    if isinstance(label, bool) or not isinstance(label, str | int | None):
+        raise ValueError(f"{name!r} must be a label or a number from 1, not {label!r:.80}")
+    return None if label == "" else label
 
 
 def _read_claim(fields: _Fields) -> Claim:

@@ -11,12 +11,16 @@ Reply with one JSON object and nothing else: {"actions": [ACTION, ...]}. An ACTI
 
 2. Take a fact from a text listed under "# Documents". Copy the quote exactly; it must state the value.
 {"type": "cite", "document": "NAME", "quote": "EXACT WORDS", "key": "KEY", "value": VALUE}
+For a table's cell, write "row" and "column" in place of "quote": each a label, or a number from 1. Add \
+"table" (a number) if there are several. Give a figure with its sign, as printed or at the scale that the \
+text states; (16.6) in a table is -16.6.
 
 3. Draw a conclusion from beliefs.
 {"type": "claim", "key": "KEY", "value": VALUE, "claim": "ONE SENTENCE", "follows_from": ["KEY"]}
 For arithmetic, write "formula" in place of "value" and the runtime computes it, as in \
 "formula": "{price} * {units}". A formula may use numbers, {KEY}, + - * / // % **, \
-abs, min, max, round, sqrt, log and exp.
+abs, min, max, round, sqrt, log, exp, sum, mean and len, and parts such as {KEY}.qty or {KEY}.lines[0]. \
+Its numbers must be small whole ones, constants such as 100, or figures in the task.
 
 4. Finish the task. This must be your last action.
 {"type": "answer", "text": "THE ANSWER", "follows_from": ["KEY"]}

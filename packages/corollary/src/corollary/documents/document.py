@@ -10,8 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from threading import Lock
 
-from tracecore.support.textmatch import Passage, QuoteIndex
-from tracecore.support.textmatch.quotes import INDEXED_FROM
+from tracecore.support.textmatch import INDEXED_FROM, Passage, QuoteIndex
 
 from .cells import CellIndex
 from .periods import periods_in
@@ -66,7 +65,7 @@ class Document:
         return self._pages[index - 1][1] if index else None
 
     def passages(self, start: int, end: int) -> Iterator[tuple[Passage, Cell | None]]:
-        """A span in the pieces that are read apart: each cell that it touches, and the text between tables."""
+        """A span in the pieces that are read apart: each cell that it touches, and the text between."""
         index = max(0, bisect_right(self.tables, start, key=lambda table: table.starts[0]) - 1)
         for number in range(index, len(self.tables)):
             table = self.tables[number]

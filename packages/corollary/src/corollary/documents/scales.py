@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from tracecore.support.textmatch import flatten, normalise
-from tracecore.support.textmatch.figures import MONEY, POWERS
+from tracecore.support.textmatch import MONEY, POWERS, flatten, normalise
 
 PERCENT = -2
 _NAMES = {PERCENT: "percent", 3: "thousands", 5: "lakhs", 6: "millions", 7: "crores", 9: "billions"}
@@ -20,7 +19,8 @@ _ANYWHERE = [
     rf"|{MONEY})))",
     rf"(?:{MONEY})\.? ?'?(?P<after_money>{_WORD}|{_SHORT})(?:s\b|\b|(?<=\w)(?=\d\b))",
     rf"\((?P<bracketed>{_WORD}|mn|bn)s?\b",
-    rf"(?<![a-z])(?P<before_money>{_WORD}|mio|tsd|mrd|k|m|t(?=eur|usd|chf))s?\.? ?(?:of )?(?:{MONEY})(?![a-z])",
+    rf"(?<![a-z])(?P<before_money>{_WORD}|mio|tsd|mrd|k|m|t(?=eur|usd|chf))"
+    rf"s?\.? ?(?:of )?(?:{MONEY})(?![a-z])",
     r"(?:(?<![\d,.])|(?<=[$£€],))(?P<zeros>000)(?![\d,.]\d)",
     r"(?P<asian>百万|千万|十億|万亿|千|万|萬|億|亿|兆)(?=[円元株股원)]|$)",
 ]

@@ -27,7 +27,8 @@ _FIGURE = re.compile(
     r"[\W_]*(?:[A-Za-z]{1,3}[\W_]*)?\d[\d\W_]*(?:[A-Za-z]{1,3}|[mb]illion|[百千万億亿円元]+)?[\W_]*"
 )
 _PERIOD_ALONE = re.compile(
-    r"\W*(?:(?:19|20)\d\d(?: ?[/-] ?\d{2,4})*[AEFaef]?|(?:FY|CY|F|Q|H) ?'?\d[\d /]*|\d[QH]\d*|\d\d?[/.]\d\d?[/.]\d+"
+    r"\W*(?:(?:19|20)\d\d(?: ?[/-] ?\d{2,4})*[AEFaef]?|(?:FY|CY|F|Q|H) ?'?\d[\d /]*|\d[QH]\d*"
+    r"|\d\d?[/.]\d\d?[/.]\d+"
     r"|[A-Za-z]{3}[ -]\d\d(?:\d\d)?)(?: ?\(\d\))?(?:\W*(?:000|[mM]))?\W*|[A-Za-z]{0,3}[^\w,.]*000s?\W*"
 )
 _ABOUT_TIME = re.compile(r"year|fiscal|period|ended|as (?:of|at)|quarter", re.IGNORECASE)

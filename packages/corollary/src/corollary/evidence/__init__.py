@@ -1,8 +1,8 @@
 """The rules of evidence, which a base applies when something is written and a verifier applies again.
 
-`citations` judges a value against its quote or cell, and `restatement` says whether a citation outlives
-a change of its document. `conclusions` judges the figures in a model's words and formulas, with the
-scales that `lending` carries from citations through arithmetic.
+`citations` judges a value against its quote or cell, `citing` makes the source of a new citation, and
+`restatement` says whether one outlives a change of its document. `conclusions` judges the figures in a
+model's words and formulas, with the scales that `lending` carries from citations through arithmetic.
 
 Each rule gives its objections as sentences. A strict base refuses on any of them, and on another base
 they are the warnings of `verify`.

@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 
-from tracecore.support.textmatch import Figure, Passage, as_number, is_same_number, signs_of
-from tracecore.support.textmatch.figures import EXACT
+from tracecore.support.textmatch import EXACT, Figure, Passage, as_number, is_same_number, signs_of
 
 #: Whole numbers below this are counts, which a formula may use freely.
 SMALL = 13
 # A small number that is a label or a length of time, and no amount: "1. ", "step 2", "over 3 years".
 _LABEL_BEFORE = re.compile(
-    r"(?:\b(?:step|note|item|page|table|row|column|section|figure|top|tier|level|phase|option|part|no\.) |[#\[])$"
+    r"(?:\b(?:step|note|item|page|table|row|column|section|figure|top|tier|level|phase|option|part|no\.) "
+    r"|[#\[])$"
 )
 _SPAN_BEFORE = re.compile(r"\b(?:the|over|these|those|both|last|past|first|all|across) $")
 _SPAN_AFTER = re.compile(r"[ -](?:fiscal )?(?:year|quarter|month|period)s?\b")

@@ -9,10 +9,10 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tracecore.support.readable import number_text
+from tracecore.support import number_text
 from tracecore.support.textmatch import Figure, Passage, as_number, is_same_number, items_of, signs_of
 
-from ..documents.cells import CitedCell, Label, powers
+from ..documents.cells import CitedCell, powers
 from ..documents.document import Document, document_of
 from ..documents.periods import Kind, Period, periods_in
 from ..documents.scales import scale_words
@@ -92,14 +92,14 @@ def places_of(document: Document, source: Source) -> Iterator[Place]:
     if (cited := cited_cell(source)) is None:
         yield from (Place(document, *span) for span in document.quotes.find(source.quote or ""))
     elif cell := document.cells.follow(cited):
-        yield _place_of_cell(document, cell)
+        yield place_of_cell(document, cell)
 
 
 def best_place(document: Document, source: Source, said: Statement) -> tuple[Place | None, Objection | None]:
     """The first place that bears a citation out, or else the one that comes nearest, with its fault."""
     best: tuple[Place, Objection] | None = None
     for place in places_of(document, source):
-        objection = _objection(place, source, said)
+        objection = objection_to(place, source, said)
         if objection is None:
             return place, None
         if best is None or (best[1].fatal and not objection.fatal):
@@ -115,46 +115,6 @@ def cited_cell(source: Source) -> CitedCell | None:
     """The cell that a source names, if it names one."""
     stored = source.detail.get("cell")
     return CitedCell.from_dict(stored) if isinstance(stored, Mapping) else None
-
-
-def cite_quote(name: str, text: str, quote: str, said: Statement, *, strict: bool, check: bool) -> Source:
-    """The source for a quote. Raises `CitationError` if the document does not bear it out."""
-    source = Source.document(name, quote)
-    document = document_of(text)
-    place, objection = best_place(document, source, said)
-    if objection and (place is None or (check and (strict or objection.fatal))):
-        raise CitationError(objection.message)
-    assert place is not None
-    detail = {"page": document.page(place.start)}
-    if strict and not objection:
-        return _with(source, **detail, **_beyond_the_quote(place, quote, said.value))
-    return _with(source, **detail)
-
-
-def cite_cell(
-    name: str,
-    text: str,
-    address: tuple[Label, Label, Label | None],
-    said: Statement,
-    *,
-    strict: bool,
-    check: bool,
-) -> Source:
-    """The source for the cell at `(row, column, table)`. Raises `CitationError` as `cite_quote` does."""
-    document = document_of(text)
-    try:
-        cell = document.cells.find(*address)
-    except CitationError as error:
-        raise CitationError(f"in document {name!r}, {error}") from None
-    place = _place_of_cell(document, cell)
-    source = _with(
-        Source.document(name, cell.text),
-        cell=document.cells.record(cell).to_dict(),
-        page=document.page(place.start),
-    )
-    if check and (objection := _objection(place, source, said)) and (strict or objection.fatal):
-        raise CitationError(objection.message)
-    return source
 
 
 def review(text: str | None, source: Source, said: Statement) -> Objection | None:
@@ -178,7 +138,8 @@ def lent_scales(text: str | None, source: Source, value: object) -> tuple[int, .
         return ()
 
 
-def _objection(place: Place, source: Source, said: Statement) -> Objection | None:
+def objection_to(place: Place, source: Source, said: Statement) -> Objection | None:
+    """What keeps one place from bearing a citation out."""
     value, cited = said.value, cited_cell(source)
     if cited and place.cell and set(cited.scales) != set(place.cell.scales):
         then, now = (scale_words(each) or "unscaled" for each in (cited.scales, place.cell.scales))
@@ -216,18 +177,6 @@ def _recorded(source: Source) -> Passage:
     if cited := cited_cell(source):
         return cell_passage(source.quote or "", cited.scales, cited.decimal_comma)
     return Passage.of(source.quote or "", scales=powers(source.detail.get("scales")))
-
-
-def _beyond_the_quote(place: Place, quote: str, value: object) -> dict[str, Any]:
-    """What the text around a quote adds to it, for a reader who has the proof and not the document."""
-    alone, scales, number = Passage.of(quote), place.scales_of(value), as_number(value)
-    is_unsigned = (
-        number is not None and number < 0 and not Passage.of(quote, scales=scales).states(value, strict=True)
-    )
-    return {
-        "scales": list(scales) if set(scales) - set(_scales(alone, value, False)) else None,
-        "negative": True if is_unsigned else None,
-    }
 
 
 def _scales(passage: Passage, value: object, as_printed: bool) -> Iterator[int]:
@@ -311,20 +260,17 @@ def _claim_fault(place: Place, said: Statement) -> str | None:
         known.add_passage(passage)
     row = [cell.table.text(cell.row, at) for cell in cells for at in range(cell.table.width)]
     for figure in unexplained(said.claim, known):
-        # A bare whole number may be the name of something, such as an order, unless it is a neighbour's amount.
+        # A bare whole number may name something, such as an order, unless it is a neighbour's amount.
         is_name = (
             figure.written.isdigit() and not (figure.currency or figure.sign) and figure.written not in row
         )
         if not (is_name and place.document.contains(figure.written)):
-            return f"the claim states {figure.sign}{figure.written}, but the value cited is {format_value(said.value)}"
+            stated, cited = f"{figure.sign}{figure.written}", format_value(said.value)
+            return f"the claim states {stated}, but the value cited is {cited}"
     return None
 
 
-def _place_of_cell(document: Document, cell: Cell) -> Place:
+def place_of_cell(document: Document, cell: Cell) -> Place:
+    """Where a cell stands."""
     spans = cell.table.spans(cell.row) or [(cell.table.starts[cell.row],) * 2]
     return Place(document, *spans[min(cell.column, len(spans) - 1)], cell)
-
-
-def _with(source: Source, **detail: object) -> Source:
-    given = {name: item for name, item in detail.items() if item is not None}
-    return Source(source.kind, source.name, {**source.detail, **given}) if given else source

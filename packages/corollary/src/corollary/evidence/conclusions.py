@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from tracecore.support.readable import number_text
+from tracecore.support import number_text
 from tracecore.support.textmatch import Figure, Passage, as_number
 
 from ..belief import Belief

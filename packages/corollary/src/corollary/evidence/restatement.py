@@ -13,7 +13,7 @@ from .citations import Place, cited_cell, places_of
 
 
 def survives(old_text: str, new_text: str, source: Source, value: object, *, strict: bool) -> bool:
-    """A cell must keep its labels, its figure and its scale. On a strict base a quote must keep its setting."""
+    """A cell must keep its labels, figure and scale. On a strict base a quote must keep its setting."""
     old, new, quote = document_of(old_text), document_of(new_text), source.quote
     try:
         cited = cited_cell(source)

@@ -59,18 +59,26 @@ class Store:
     """
 
     def __init__(
-        self, location: str, logic: Sequence[Rule | Constraint | type] = (), *, create: bool = False
+        self,
+        location: str,
+        logic: Sequence[Rule | Constraint | type] = (),
+        *,
+        create: bool = False,
+        strict: bool = False,
     ) -> None:
         self._code: dict[str, Any] = {
             name: [item for item in logic if isinstance(item, kind)]
             for name, kind in (("rules", Rule), ("constraints", Constraint), ("types", type))
         }
+        self._code["strict"] = strict
         self._lock = threading.RLock()
         self._create = create
         self._file = Path(location) if is_snapshot(location) else None
         self._loaded: tuple[int, int, int] | None = None
         if self._file:
-            self._kb = BeliefBase(rules=self._code["rules"], constraints=self._code["constraints"])
+            self._kb = BeliefBase(
+                rules=self._code["rules"], constraints=self._code["constraints"], strict=strict
+            )
         else:
             self._kb = BeliefBase.open(location, create=create, **self._code)
 

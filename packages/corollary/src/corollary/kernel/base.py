@@ -45,6 +45,7 @@ class BeliefBase(Operations):
 
     `clock` gives the time (default: UTC now). Pass one `ledger` to several bases to let them learn
     about sources together. A base may be shared between threads, and a call that raises changes nothing.
+    A `strict` base refuses a figure whose sign, scale or period is not its evidence's.
     """
 
     def __init__(
@@ -55,10 +56,12 @@ class BeliefBase(Operations):
         rules: Iterable[RuleLike] = (),
         constraints: Iterable[Constraint] = (),
         ledger: TrustLedger | None = None,
+        strict: bool = False,
     ) -> None:
         if ledger is not None and ledger.book.keeper:
             raise ValueError("this ledger belongs to a durable base, and cannot be shared")
         super().__init__(State(trust or TrustPolicy(), ledger or TrustLedger(), clock or utc_now))
+        self.strict = strict
         self._own_ledger = ledger is None
         self._journal: Journal | None = None
         for rule in rules:
@@ -107,6 +110,7 @@ class BeliefBase(Operations):
         clock: Clock | None = None,
         ledger: TrustLedger | None = None,
         types: Iterable[type] = (),
+        strict: bool = False,
     ) -> Self:
         """The base in a snapshot, labelled as of `clock`. `ledger` takes the place of the saved one.
 
@@ -115,7 +119,7 @@ class BeliefBase(Operations):
         version = check_header(data, snapshot.FORMAT, snapshot.TAGGED_VERSION)
         saved = None if ledger or data.get("ledger") is None else TrustLedger.from_dict(data["ledger"])
         base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger or saved)
-        base._own_ledger = ledger is None
+        base._own_ledger, base.strict = ledger is None, strict
         now, read = base.now(), value_reader(version == snapshot.TAGGED_VERSION, types)
         with reading(), collector_paused():
             snapshot.fill(base._state, data, read, lambda record: record.expired(now), version)
@@ -141,6 +145,7 @@ class BeliefBase(Operations):
         ledger: TrustLedger | None = None,
         types: Iterable[type] = (),
         create: bool = True,
+        strict: bool = False,
     ) -> Self:
         """A durable base: each call that returns is in a hash-chained log, which processes may share.
 
@@ -151,6 +156,7 @@ class BeliefBase(Operations):
         if ledger is not None and ledger.sources():
             raise ValueError("a durable base fills its ledger from the log, so pass a new, empty one")
         base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger)
+        base.strict = strict
         journal = Journal(open_log(path_or_url, create=create), base._change, tuple(types))
         try:
             with collector_paused():
@@ -193,6 +199,7 @@ class BeliefBase(Operations):
                 rules=self.rules.values(),
                 constraints=constraints,
                 ledger=ledger,
+                strict=self.strict,
             )
         Journal(self._journal.log, past._change, self._journal.types).catch_up(until=when)
         past.refresh()

@@ -12,15 +12,20 @@ from typing import Any
 from ..belief import Belief, check_key, parse_ref
 from ..changes import Change, Propagation
 from ..conflict import Conflict, Constraint, Resolution
+from ..documents.document import prepare
 from ..errors import RuleError
+from ..evidence.citations import Statement
+from ..evidence.citing import Address, cited_source
+from ..evidence.conclusions import Conclusion, task_of
 from ..justification import JustificationKind
 from ..ledger import Outcome
 from ..records import as_keys, check_fraction, typed
 from ..rules import Rule
 from ..source import Source
+from ..values import values_equal
 from .events import PutDocument, Record
-from .ops import conflicts, premises, withdrawal
-from .ops.conclusions import antecedents_of, check_formula, conclude, key_list
+from .ops import conflicts, premises, strictness, withdrawal
+from .ops.conclusions import antecedents_of, check_formula, conclude, key_list, run_formula
 from .ops.conflicts import Sides
 from .ops.rederive import Rederiver, Repair
 from .queries import Queries
@@ -78,6 +83,7 @@ class Operations(Queries):
         with self._change:
             if self._state.documents.get(name) != typed(text, str, "a document"):
                 self._state.apply(PutDocument(name, text))
+        prepare(text)
 
     def replace_document(self, name: str, text: str) -> list[Belief]:
         """Change a document's text, and withdraw each citation that the new text does not bear out.
@@ -95,17 +101,25 @@ class Operations(Queries):
         value: Any,
         *,
         document: str,
-        quote: str,
+        quote: str | None = None,
+        row: str | int | None = None,
+        column: str | int | None = None,
+        table: str | int | None = None,
         claim: str = "",
         confidence: float | None = None,
         check_value: bool = True,
         **kwargs: Any,
     ) -> Belief:
-        """Assert what a document says. The quote must be in it and, with `check_value`, state the value."""
-        key = check_key(key)
+        """Assert what a document says, in a `quote` or in the cell at a `row` and a `column`.
+
+        Each of those two is a label or a number from 1, and `table` picks among several tables by its number
+        or by words of its caption. With `check_value`, the quote or the cell must state the value.
+        """
+        said = Statement(check_key(key), value, _text(claim, "claim"))
         with self._change:
-            premises.check_citation(self._state, document, typed(quote, str, "quote"), value, check_value)
-            source = Source.document(document, quote)
+            text = premises.document_text(self._state, document)
+            address = Address(quote, row, column, table)
+            source = cited_source(document, text, address, said, strict=self.strict, check=check_value)
             return self.assert_(key, value, source=source, claim=claim, confidence=confidence, **kwargs)
 
     def register_rule(self, rule: RuleLike, *, replace: bool = False) -> Rule:
@@ -153,11 +167,13 @@ class Operations(Queries):
         inputs: Keys | None = None,
         note: str = "",
         metadata: Mapping[str, Any] | None = None,
+        task: str = "",
     ) -> Belief:
         """Record that `source` concluded `value` from `antecedents`, with certainty `confidence`.
 
         A `formula` over the antecedents must give the value. `inputs` are the keys to show a
-        re-deriver later; they default to those of the antecedents.
+        re-deriver later; they default to those of the antecedents. A strict base raises `FigureError`
+        for a figure that is in no antecedent and not in the `task`.
         """
         key = check_key(key)
         certainty = 1.0 if confidence is None else check_fraction(confidence)
@@ -166,19 +182,24 @@ class Operations(Queries):
             ants = list(dict.fromkeys(antecedents_of(self._graph, as_keys(antecedents))))
             if formula is not None:
                 check_formula(formula, ants, value)
+                if self.strict and not values_equal(exact := run_formula(formula, ants), value):
+                    value = exact
+            source, claim, note = Source.parse(source), _text(claim, "claim"), _text(note, "note")
+            if task or self.strict:
+                noted = task_of(key, source.detail, note)
+                made = Conclusion(key, value, claim, formula, [ant.belief for ant in ants], task or noted)
+                source = strictness.admit(self._state, made, source, noted)
             recipe = None if inputs is None else key_list(parse_ref(name)[0] for name in as_keys(inputs))
             step = Step(
                 JustificationKind.MODEL,
-                Source.parse(source),
+                source,
                 certainty,
                 None,
                 formula,
-                _text(note, "note"),
+                note,
                 recipe,
             )
-            return conclude(
-                self._state, now, key, value, step, ants, key_list(unless), _text(claim, "claim"), metadata
-            )
+            return conclude(self._state, now, key, value, step, ants, key_list(unless), claim, metadata)
 
     def retract(self, key_or_ref: str, *, reason: str = "", fault: str = "none") -> list[Belief]:
         """Retract one ref, or every `IN` revision of a key, and return what was retracted.

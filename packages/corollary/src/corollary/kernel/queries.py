@@ -73,6 +73,15 @@ class Queries:
             return MappingProxyType(self._state.rules.by_name)
 
     @property
+    def strict(self) -> bool:
+        """Whether citations and models' conclusions are checked strictly. It is not stored with the base."""
+        return self._state.strict
+
+    @strict.setter
+    def strict(self, strict: bool) -> None:
+        self._state.strict = bool(strict)
+
+    @property
     def documents(self) -> Mapping[str, str]:
         """A copy of the registered documents, by name."""
         with self.internal.lock:

@@ -54,6 +54,7 @@ class State:
         self.now = datetime.min  # the clock's last reading for a change
         self.flips = 0  # how many labels have changed, as a measure of work done
         self.indexes: dict[type, tuple[Index, dict[str, None]]] = {}  # each with the keys changed since
+        self.strict = False
         self.read_only = ""  # why, if so
         self.listener: Callable[[events.Mutation], None] | None = None
 

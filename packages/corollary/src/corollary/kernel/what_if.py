@@ -100,6 +100,7 @@ def _copy(state: State) -> State:
     twin.changes.before = {nodes[node]: was_live for node, was_live in state.changes.before.items()}
     twin.changes.direct = {nodes[node]: None for node in state.changes.direct}
     twin.documents, twin.history = dict(state.documents), list(state.history)
+    twin.strict = state.strict
     twin.rules.take_all(state.rules)
     twin.constraints.expected = state.constraints.expected
     for constraint in state.constraints.by_name.values():

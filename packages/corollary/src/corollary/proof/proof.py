@@ -45,10 +45,18 @@ class Proof(SupportGraph):
         return digest_encoded({"format": FORMAT, "roots": self.roots, "steps": steps})
 
     def verify(
-        self, kb: Base | None = None, *, checks: Iterable[Check] | None = None, at: datetime | None = None
+        self,
+        kb: Base | None = None,
+        *,
+        checks: Iterable[Check] | None = None,
+        at: datetime | None = None,
+        strict: bool | None = None,
     ) -> VerificationReport:
-        """Run `checks` (by default all) as of `at`. Only `kb` can tell a forged step from a true one."""
-        return Verifier(checks).verify(self, kb=kb, at=at)
+        """Run `checks` (by default all) as of `at`. Only `kb` can tell a forged step from a true one.
+
+        With `strict`, which is by default the base's own setting, each doubt about a figure is an error.
+        """
+        return Verifier(checks).verify(self, kb=kb, at=at, strict=strict)
 
     def diff(self, other: Proof) -> ProofDiff:
         """What changed from this proof to `other`."""
@@ -73,9 +81,12 @@ class Proof(SupportGraph):
         checks: Iterable[Check] | None = None,
         at: datetime | None = None,
         title: str | None = None,
+        strict: bool | None = None,
     ) -> str:
         """A self-contained page to explore the proof, with the results of `verify(kb, checks=, at=)`."""
-        view = viewer.proof_view(self, self.verify(kb, checks=checks, at=at), has_base=kb is not None)
+        view = viewer.proof_view(
+            self, self.verify(kb, checks=checks, at=at, strict=strict), has_base=kb is not None
+        )
         return viewer.render_page(title or f"Proof of {', '.join(self.roots)}", [view], self.render())
 
     def _repr_html_(self) -> str:

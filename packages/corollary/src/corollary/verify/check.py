@@ -21,6 +21,8 @@ class VerificationContext:
     kb: Base | None = None
     documents: Mapping[str, str] = field(default_factory=dict)
     rules: Mapping[str, Rule] = field(default_factory=dict)
+    #: Whether a figure with a doubtful sign, scale, period or origin is an error, and not a warning.
+    strict: bool = False
 
 
 @runtime_checkable
@@ -50,6 +52,9 @@ class BuiltInCheck(ABC):
 
     def _error(self, ref: str | None, message: str) -> CheckResult:
         return CheckResult(self.name, False, message, ref)
+
+    def _doubt(self, ref: str, message: str, ctx: VerificationContext) -> CheckResult:
+        return self._error(ref, message) if ctx.strict else self._warning(ref, message)
 
     def _warning(self, ref: str, message: str, *, skipped: bool = False) -> CheckResult:
         return CheckResult(self.name, False, message, ref, Severity.WARNING, skipped=skipped)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..evidence.citations import Statement, review
 from ..proof_steps import ProofStep, SupportGraph
 from ..records import comparable
 from ..source import Source, SourceKind
-from ..textmatch import CitationFault, citation_fault, value_in_text
-from ..values import format_value
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
 
@@ -33,7 +32,7 @@ class GroundingCheck(BuiltInCheck):
 
 
 class CitationCheck(BuiltInCheck):
-    """Every quote is in its document's current text, and states the value read from it."""
+    """Every quote or cell is in its document's current text, and states the value read from it."""
 
     name = "citation"
     _all_clear = "every quote is in its document and states its value"
@@ -42,22 +41,20 @@ class CitationCheck(BuiltInCheck):
         for step in proof.steps:
             reason = step.justification
             if reason is not None and reason.kind == "premise" and reason.source.kind == "document":
-                yield from self._citation_faults(step, reason.source, ctx.documents.get(reason.source.name))
+                yield from self._citation_faults(step, reason.source, ctx)
 
-    def _citation_faults(self, step: ProofStep, source: Source, text: str | None) -> Iterator[CheckResult]:
-        quote, value = source.quote, step.belief.value
-        if quote is None:
+    def _citation_faults(
+        self, step: ProofStep, source: Source, ctx: VerificationContext
+    ) -> Iterator[CheckResult]:
+        belief, text = step.belief, ctx.documents.get(source.name)
+        if source.quote is None:
             yield self._warning(step.ref, f"cites document {source.name!r} without a quote")
             return
         if text is None:
             yield self._warning(step.ref, f"document {source.name!r} is not available", skipped=True)
-            fault = None if value_in_text(value, quote) else CitationFault.VALUE_MISSING
-        else:
-            fault = citation_fault(text, quote, value)
-        if fault is CitationFault.QUOTE_MISSING:
-            yield self._error(step.ref, f"quote not found in document {source.name!r}: {format_value(quote)}")
-        elif fault is CitationFault.VALUE_MISSING:
-            yield self._error(step.ref, f"quote does not state {format_value(value)}: {format_value(quote)}")
+        if objection := review(text, source, Statement(belief.key, belief.value, belief.claim)):
+            message, fatal = objection
+            yield self._error(step.ref, message) if fatal else self._doubt(step.ref, message, ctx)
 
 
 class TemporalCheck(BuiltInCheck):

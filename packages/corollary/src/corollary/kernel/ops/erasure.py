@@ -7,9 +7,9 @@ from datetime import datetime
 from heapq import heapify
 
 from ...changes import Event
+from ...documents.document import forget_documents
 from ...justification import Justification
 from ...source import Source
-from ...textmatch.citation import forget_documents
 from ..events import Erase
 from ..state import State
 from ..tms.confidence import forget

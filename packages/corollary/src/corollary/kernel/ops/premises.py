@@ -11,8 +11,7 @@ from ...errors import CitationError
 from ...justification import Justification, JustificationKind, new_justification
 from ...records import check_duration, check_fraction, typed
 from ...source import Source
-from ...textmatch import CitationFault, citation_fault
-from ...values import detach, format_value
+from ...values import detach
 from ..events import Believe, Expire
 from ..state import State
 from ..tms.graph import Key, Link, Node
@@ -91,15 +90,6 @@ def document_text(state: State, name: str) -> str:
     if name not in state.documents:
         raise CitationError(f"unknown document {name!r}; register it with add_document")
     return state.documents[name]
-
-
-def check_citation(state: State, document: str, quote: str, value: Any, check_value: bool) -> None:
-    """Refuse a citation that its document does not bear out."""
-    fault = citation_fault(document_text(state, document), quote, value, check_value=check_value)
-    if fault is CitationFault.QUOTE_MISSING:
-        raise CitationError(f"quote not found in document {document!r}: {format_value(quote)}")
-    if fault is CitationFault.VALUE_MISSING:
-        raise CitationError(f"{format_value(value)} is not stated in the quoted text {format_value(quote)}")
 
 
 def _expire_key(state: State, now: datetime, key: Key) -> None:

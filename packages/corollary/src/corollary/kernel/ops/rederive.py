@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ...belief import Belief
 from ...changes import Derived, Pending, Rederivation
 from ...errors import CircularDefeatError, FormulaError
+from ...evidence.conclusions import Conclusion, task_of
 from ...records import check_fraction, instant, typed
 from ...textmatch import value_in_text
 from ..state import State
@@ -16,6 +18,7 @@ from ..tms.graph import Key, Link, Node, arguments
 from ..tms.order import causes_first
 from ..wording import defeated
 from .conclusions import antecedents_of, check_formula, conclude, run_formula
+from .strictness import audit_of
 
 Rederiver = Callable[[Rederivation], Derived | None]
 
@@ -170,10 +173,18 @@ class Repair:
 
     def _record(self, link: Link, value: Any, step: Step, ants: list[Node], claim: str = "") -> str:
         old = link.node.belief
+        state, is_inherited = self._state, not claim
         if old.claim and not claim:
             outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
             claim = "" if outdated else old.claim
-        state, unless = self._state, link.record.unless
+        if state.strict and link.record.kind == "model":
+            audit, task = audit_of(state), task_of(old.key, step.source.detail, step.note)
+            made = Conclusion(old.key, value, claim, step.formula, [ant.belief for ant in ants], task)
+            if is_inherited and audit.objections(made):  # the old words may have the old figures
+                claim, made = "", replace(made, claim="")
+            if refusal := audit.refusal(made):
+                return f"{GAVE_UP}: {refusal}"
+        unless = link.record.unless
         belief = conclude(
             state, state.now, old.key, value, step, ants, unless, claim, old.metadata, link.node
         )

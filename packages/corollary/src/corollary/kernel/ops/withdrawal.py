@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import datetime
 
+from ...documents.document import prepare
 from ...errors import NotBelievedError
+from ...evidence.restatement import survives
 from ...source import Source
-from ...textmatch import citation_fault, value_in_text
 from ..events import PutDocument, Restore, Withdraw
 from ..state import State
 from ..tms.graph import Link, Node
@@ -68,14 +69,14 @@ def retract_source(state: State, now: datetime, source: Source, reason: str, bla
 
 def replace_document(state: State, now: datetime, name: str, text: str) -> list[Node]:
     """Change a document and withdraw the citations it no longer bears out. Returns what went `OUT`."""
-    document_text(state, name)
+    old = document_text(state, name)
     state.apply(PutDocument(name, text))
-    broken = []
-    for link in state.graph.by_source.get(Source.document(name).id, ()):
-        quote, value = link.record.source.quote, link.node.belief.value
-        # A quote that never stated its value was cited with `check_value=False`.
-        if quote and citation_fault(text, quote, value, check_value=value_in_text(value, quote)):
-            broken.append(link)
+    prepare(text)
+    broken = [
+        link
+        for link in state.graph.by_source.get(Source.document(name).id, ())
+        if not survives(old, text, link.record.source, link.node.belief.value, strict=state.strict)
+    ]
     return _withdraw(state, now, _by_node(broken), f"document {name!r} changed")
 
 

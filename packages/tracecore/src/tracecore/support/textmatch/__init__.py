@@ -6,13 +6,17 @@
 """
 
 from .dates import read_dates
-from .figures import Figure, as_number, find_figures, parse_number
+from .figures import EXACT, MONEY, POWERS, Figure, as_number, find_figures, parse_number
 from .normalise import flatten, normalise
 from .passage import Passage, is_same_number, items_of, span_is_value
-from .quotes import QuoteIndex
+from .quotes import INDEXED_FROM, QuoteIndex
 from .signs import signs_of
 
 __all__ = [
+    "EXACT",
+    "INDEXED_FROM",
+    "MONEY",
+    "POWERS",
     "Figure",
     "Passage",
     "QuoteIndex",
