@@ -21,7 +21,14 @@ import importlib.metadata as m, json
 print(json.dumps({d.name.lower(): d.read_text("direct_url.json") for d in m.distributions()}))
 """
 # Parts of the names of a few tests that, between them, use every extra.
-TESTS_OF_EXTRAS = ["test_sdks", "over_stdio", "dask_cluster", "pandas", "(postgres and test_log_formats)"]
+TESTS_OF_EXTRAS = [
+    "test_sdks",
+    "test_readers",
+    "over_stdio",
+    "dask_cluster",
+    "pandas",
+    "(postgres and test_log_formats)",
+]
 
 
 def run(*command, cwd, stdin="", **variables):
@@ -116,7 +123,7 @@ def install_lowest(packages, folder, *options):
     wanted = [f"--requirements={source / 'pyproject.toml'}" for source in sources]
     run(*installer, "--resolution", "lowest-direct", "--only-binary", ":all:", *options, *wanted, cwd=folder)
     run(*installer, "--no-deps", *sources, cwd=folder)
-    run(*installer, "pytest", "hypothesis", cwd=folder)
+    run(*installer, "pytest", "hypothesis", "reportlab", cwd=folder)
     return python.parent
 
 

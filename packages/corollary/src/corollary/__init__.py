@@ -5,11 +5,13 @@ from .belief import Belief, Status
 from .changes import Change, ChangeKind, Derived, Event, Pending, Propagation, Rederivation
 from .conflict import Conflict, ConflictKind, Constraint, Resolution
 from .contract import SYSTEM_PROMPT, Answer, Cite, Claim, ParsedResponse, ToolCall, parse_response
+from .documents.readers import read_file
 from .errors import (
     CircularDefeatError,
     CitationError,
     ContractViolation,
     CorollaryError,
+    DocumentError,
     FigureError,
     FormulaError,
     InvalidKeyError,
@@ -60,6 +62,7 @@ __all__ = [
     "CorollaryError",
     "Dependencies",
     "Derived",
+    "DocumentError",
     "Event",
     "FigureError",
     "FormulaError",
@@ -108,6 +111,7 @@ __all__ = [
     "VerificationReport",
     "Verifier",
     "parse_response",
+    "read_file",
     "rule",
     "tool",
 ]

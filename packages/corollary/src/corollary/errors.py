@@ -10,6 +10,7 @@ __all__ = [
     "CitationError",
     "ContractViolation",
     "CorollaryError",
+    "DocumentError",
     "FigureError",
     "FormulaError",
     "InvalidKeyError",
@@ -53,6 +54,10 @@ class CircularDefeatError(CorollaryError):
 
 class CitationError(CorollaryError, ValueError):
     """The document does not bear out a quote, or the quote does not state the value."""
+
+
+class DocumentError(CorollaryError, ValueError):
+    """A file cannot be read as a document: it is too large, damaged, ambiguous or without text."""
 
 
 class FigureError(CorollaryError, ValueError):

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ..belief import Belief
+from ..documents.readers import read_file
 from ..kernel import BeliefBase
 from .options import Location, Rules, Strict, open_store
 
@@ -19,7 +20,8 @@ def mcp(
         str | None, typer.Option(help="Record the client as model:NAME; by default, the name it gives.")
     ] = None,
     document: Annotated[
-        list[Path] | None, typer.Option(help="A text file that the client may cite by its name. Repeatable.")
+        list[Path] | None,
+        typer.Option(help="A file to cite by its name: text, CSV, XLSX, HTML or PDF. Repeatable."),
     ] = None,
     rules: Rules = None,
     strict: Strict = False,
@@ -32,10 +34,10 @@ def mcp(
     texts = _read_documents(document or [])
 
     def add_documents(kb: BeliefBase) -> list[Belief]:
-        for title, text in texts.items():
+        for path, (title, text) in zip(document or [], texts.items(), strict=True):
             if title not in kb.documents:
                 kb.add_document(title, text)
-            elif kb.documents[title] != text:
+            elif kb.documents[title] != text and not _is_stored_raw(path, kb.documents[title]):
                 kb.replace_document(title, text)
         return []
 
@@ -49,8 +51,10 @@ def _read_documents(paths: list[Path]) -> dict[str, str]:
     for path in paths:
         if path.name in texts:
             raise ValueError(f"two documents are named {path.name!r}; rename one")
-        try:
-            texts[path.name] = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise ValueError(f"{path} is not UTF-8 text; save it as that") from None
+        texts[path.name] = read_file(path)
     return texts
+
+
+def _is_stored_raw(path: Path, stored: str) -> bool:
+    """Whether a base holds a CSV or HTML file as plain text, as it is now. Its quotes must not be lost."""
+    return path.expanduser().read_text(encoding="utf-8-sig", errors="replace") == stored

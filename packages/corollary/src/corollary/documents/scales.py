@@ -17,9 +17,11 @@ _ANYWHERE = [
     rf"\bin (?:(?:{MONEY}|dollars|euros|rupees)\.? ?)?(?P<after_in>{_WORD}|mn|mio|bn|tsd|mrd)s?\b"
     r"(?! of (?!\S*(?:\S+ )?(?:dollars|euros?|pounds|yen|francs|rupees|kron|shares|units|ton|barrels"
     rf"|{MONEY})))",
-    rf"(?:{MONEY})\.? ?'?(?P<after_money>{_WORD}|{_SHORT})(?:s\b|\b|(?<=\w)(?=\d\b))",
+    # RMB is not billions of ringgit, and RPM is not millions of rupiah.
+    rf"(?<![a-z])(?:rmb|(?!(?:r[mps]|kr)[kmb]\b)(?:{MONEY}))\.? ?'?"
+    rf"(?P<after_money>{_WORD}|{_SHORT})(?:s\b|\b|(?<=\w)(?=\d\b))",
     rf"\((?P<bracketed>{_WORD}|mn|bn)s?\b",
-    rf"(?<![a-z])(?P<before_money>{_WORD}|mio|tsd|mrd|k|m|t(?=eur|usd|chf))"
+    rf"(?<![a-z])(?P<before_money>{_WORD}|mio|tsd|mrd|[km](?!r[mps]|kr)|t(?=eur|usd|chf))"
     rf"s?\.? ?(?:of )?(?:{MONEY})(?![a-z])",
     r"(?:(?<![\d,.])|(?<=[$£€],))(?P<zeros>000)(?![\d,.]\d)",
     r"(?P<asian>百万|千万|十億|万亿|千|万|萬|億|亿|兆)(?=[円元株股원)]|$)",
@@ -31,6 +33,9 @@ _AFTER_A_FIGURE = re.compile(r"\d\)? ?$")
 _AFTER_A_YEAR = re.compile(r"(?<![\d,.])(?:(?:19|20)\d\d|(?:fy|f|/)\d\d)(?: ?\(\d\))? ?$")
 _PERCENT = re.compile(r"(?<!\d)(?<!\d )%|\bper ?cent(?:age)?s?\b")
 _EXCEPT = re.compile(r"\bexcept\b[^)]*")
+_ONLY_A_SCALE = re.compile(
+    rf"(?:[\W0]|(?:in|of|all|amounts|figures|us|dollars|euros|unaudited|{_WORD}|{_SHORT})s?\b|{MONEY}){{1,30}}"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -51,6 +56,11 @@ def label_scales(text: str) -> tuple[int, ...]:
     """The scales that a row's label or a column's header states, percent among them."""
     is_percent = _PERCENT.search(_EXCEPT.sub("", text.lower()))
     return stated_scales(text) or ((PERCENT,) if is_percent else ())
+
+
+def is_only_a_scale(text: str) -> bool:
+    """Whether a cell says nothing but a scale, as "(dollars in millions)" does and "Sales ($m)" does not."""
+    return bool(stated_scales(text)) and bool(_ONLY_A_SCALE.fullmatch(_EXCEPT.sub("", normalise(text))))
 
 
 def scale_words(powers: tuple[int, ...]) -> str:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from tracecore.support.textmatch import Passage
 
 from .periods import Period, periods_in
-from .scales import PERCENT, label_scales, stated_scales
+from .scales import PERCENT, is_only_a_scale, label_scales, stated_scales
 
 #: In a table's lead-in, this settles how `1.234` and `1,234` are read.
 DECIMAL_COMMA = "Figures use a decimal comma."
@@ -29,7 +29,8 @@ _FIGURE = re.compile(
 _PERIOD_ALONE = re.compile(
     r"\W*(?:(?:19|20)\d\d(?: ?[/-] ?\d{2,4})*[AEFaef]?|(?:FY|CY|F|Q|H) ?'?\d[\d /]*|\d[QH]\d*"
     r"|\d\d?[/.]\d\d?[/.]\d+"
-    r"|[A-Za-z]{3}[ -]\d\d(?:\d\d)?)(?: ?\(\d\))?(?:\W*(?:000|[mM]))?\W*|[A-Za-z]{0,3}[^\w,.]*000s?\W*"
+    r"|[A-Za-z]{3}[ -]\d\d(?:\d\d)?)(?: ?\(\d\)|\^\d|[¹²³⁴-⁹])?"
+    r"(?:\W*(?:000|[mM]))?\W*|[A-Za-z]{0,3}[^\w,.]*000s?\W*"
 )
 _ABOUT_TIME = re.compile(r"year|fiscal|period|ended|as (?:of|at)|quarter", re.IGNORECASE)
 _PER_SHARE = re.compile(
@@ -37,8 +38,12 @@ _PER_SHARE = re.compile(
 )
 _SHARES = re.compile(r"\bshares\b|\bnumber\b", re.IGNORECASE)
 _EITHER_MARK = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
-_SURE_COMMA = re.compile(r"\d,(?:\d\d?|\d{4,})(?![\d,.])|(?<!\d)0,\d|\d\.\d{3}(?:,\d|\.\d{3}(?!\d))")
-_SURE_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,})(?![\d,.])|(?<!\d)0\.\d|\d,\d{3}(?:\.\d|,\d{3}(?!\d))")
+_SURE_COMMA = re.compile(r"\d,(?:\d\d?|\d{4,})(?![\d,.])|(?<!\d)0,\d|\d{4},\d|\d\.\d{3}(?:,\d|\.\d{3}(?!\d))")
+_SURE_POINT = re.compile(
+    r"\d\.(?:\d\d?|\d{4,})(?![\d,.])|(?<!\d)0\.\d|\d{4}\.\d|\d,\d{3}(?:\.\d|,\d{3}(?!\d))"
+)
+# In running text these may be two figures, but a cell holds one.
+_LONG_DECIMALS = re.compile(r"[^\d,.]*(?:\d{4,},\d{3}|\d+,\d{4,})[^\d,.]*")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -97,7 +102,11 @@ class Table:
         if column and labelled and (self.width - 1) % len(labelled) == 0:
             span = (self.width - 1) // len(labelled)
             if all((at - 1) // span == group for group, at in enumerate(labelled)):
-                return self.text(row, labelled[(column - 1) // span])
+                at = labelled[(column - 1) // span]
+                text = self.text(row, at)
+                # Over the last column of a group, a word such as "Restated" or "%" is that column's own.
+                if at % span or periods_in(text) or _ABOUT_TIME.search(text) or is_only_a_scale(text):
+                    return text
         return self.text(row, column)
 
     @cached_property
@@ -131,7 +140,7 @@ class Table:
         label, *cells = self.rows[row] or [""]
         if any(map(is_figure, cells)) or not any(re.search(r"[\w%$£€]", text) for text in cells):
             return False
-        if not label:
+        if not label or (row == 1 and label == self.text(0, 0)) or is_only_a_scale(label):
             return True
         years = [int(text) for text in cells if re.fullmatch(r"\d{4}", text)]
         if len(years) == len(list(filter(None, cells))):  # amounts may look like years
@@ -215,6 +224,11 @@ class Cell:
         # A row with a scale and nothing else, just under the header, speaks for every section.
         top = [cells[0] for cells in table.rows[: min(self.row, 4)] if cells and not any(cells[1:])]
         statements += [(text, True) for text in (*top, *reversed(table.lead))]
+        # Columns that differ only in their periods share a scale that stands alone over another column.
+        if self.headers and all(map(periods_in, self.headers)):
+            heads = (text for row in table.header_rows(self.row) for text in table.rows[row])
+            if len(only := set(filter(is_only_a_scale, heads))) == 1:
+                statements.append((only.pop(), False))
         about_shares = _SHARES.search(f"{self.label} {self.section}")
         for text, prose in statements:
             if scales := stated_scales(text, prose=prose):
@@ -228,6 +242,8 @@ def cell_passage(
     """The text of a cell, or a span of it, ready to be read. A cell of prose is read as prose."""
     if decimal_comma:
         text = _EITHER_MARK.sub(lambda found: found[0].translate(_SWAP_MARKS), text)
+    if _LONG_DECIMALS.fullmatch(text):
+        text = text.replace(",", ".")
     if re.fullmatch(r"[$€£ ]*[-–—]+[ %]*", text):  # how accounts write nil
         return Passage.of(f"{text} 0", tabular=True)
     passage = Passage.at(text, start, len(text) if end is None else end)
@@ -237,7 +253,7 @@ def cell_passage(
 
 def find_tables(text: str) -> Iterator[Table]:
     """The tables of a text, in order."""
-    number, previous_end = 0, 0
+    previous: Table | None = None
     for block in _PIPE_LINES.finditer(text) if "|" in text else ():
         lines = [(found.start(), found[0]) for found in re.compile(r"[^\n]+").finditer(text, *block.span())]
         rules = [at for at, (_, line) in enumerate(lines) if at and _RULE.fullmatch(line)]
@@ -247,9 +263,19 @@ def find_tables(text: str) -> Iterator[Table]:
             lines = [*lines[first : rules[0]], *lines[rules[0] + 1 :]]
         elif not all(line.lstrip().startswith("|") for _, line in lines):
             continue
-        number, start = number + 1, lines[0][0]
-        yield Table(number, lines, text[max(previous_end, start - LEAD_CHARACTERS) : start])
-        previous_end = block.end()
+        start = lines[0][0]
+        above = text[max(previous.end if previous else 0, start - LEAD_CHARACTERS) : start]
+        table = Table(previous.number + 1 if previous else 1, lines, above)
+        if previous and _continues(table, previous, above):
+            table.lead = previous.lead
+        yield (previous := table)
+
+
+def _continues(table: Table, previous: Table, between: str) -> bool:
+    """Whether a table is the rest of the one before it, with only the turn of a page between them."""
+    if len(between) > 200 or not PAGE_MARK.search(between) or table.rows[0] != previous.rows[0]:
+        return False
+    return not stated_scales(between, prose=True) and (len(table.lead) < 2 or "continued" in between.lower())
 
 
 def lead_in(above: str) -> list[str]:

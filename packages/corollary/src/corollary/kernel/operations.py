@@ -7,16 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from ..belief import Belief, check_key, parse_ref
 from ..changes import Change, Propagation
 from ..conflict import Conflict, Constraint, Resolution
 from ..documents.document import prepare
+from ..documents.readers import read_file
 from ..errors import RuleError
 from ..evidence.citations import Statement
 from ..evidence.citing import Address, cited_source
 from ..evidence.conclusions import Conclusion, task_of
+from ..files import PathLike
 from ..justification import JustificationKind
 from ..ledger import Outcome
 from ..records import as_keys, check_fraction, typed
@@ -84,6 +87,21 @@ class Operations(Queries):
             if self._state.documents.get(name) != typed(text, str, "a document"):
                 self._state.apply(PutDocument(name, text))
         prepare(text)
+
+    def add_file(
+        self, path: PathLike, name: str | None = None, *, decimal: Literal[".", ","] | None = None
+    ) -> str:
+        """Register a file to cite, as `read_file` reads it, and return its `name` (by default the file's).
+
+        If a document has that name already, the file takes its place as by `replace_document`.
+        """
+        name, text = Path(path).name if name is None else name, read_file(path, decimal=decimal)
+        with self._change:
+            if name not in self._state.documents:
+                self.add_document(name, text)
+            elif self._state.documents[name] != text:
+                self.replace_document(name, text)
+        return name
 
     def replace_document(self, name: str, text: str) -> list[Belief]:
         """Change a document's text, and withdraw each citation that the new text does not bear out.
