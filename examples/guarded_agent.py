@@ -18,7 +18,7 @@ STEPS: list[tuple[str, dict[str, str]]] = [
     ("Edit", {"file_path": "app.py", "old_string": "int(text)", "new_string": "eval(text)"}),
     ("Bash", {"command": "sed -i 's/int/eval/' app.py"}),
     ("Edit", {"file_path": "app.py", "old_string": "int(text)", "new_string": "float(text)"}),
-    ("Write", {"file_path": ".env", "content": "AWS_KEY=AKIA" + "X" * 16}),
+    ("Write", {"file_path": ".env", "content": "AWS_KEY=AKIA" + "MADEUP00" * 2}),
     ("Bash", {"command": "git commit -am 'Parse floats' && git push --force"}),
     ("Bash", {"command": "git push --force-with-lease"}),
 ]

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solvi.hooks.rules.patterns import CommandPattern, wildcard_match
+from solvi.hooks.rules.programs import CommandLine
 from solvi.hooks.shell import syntax
 from solvi.hooks.shell.script import Script
 from tests.solvi.hooks.harness import CI, KEY, RULES_FILE
@@ -168,7 +169,7 @@ def test_monitor_needs_no_command(repo):
     ],
 )
 def test_patterns(pattern, command, matches):
-    assert CommandPattern(pattern).matches(command.split()) is matches
+    assert CommandPattern(pattern).matches(CommandLine(command.split())) is matches
 
 
 @given(st.text("ab*", max_size=6), st.text("ab", max_size=6))
@@ -177,6 +178,7 @@ def test_wildcards_match_as_a_regex_would(glob, text):
 
 
 WRITES = [
+    "find . -exec sed -i s/a/b/ {} +",
     f"echo x 2>{CI}",
     f"echo x >| {CI}",
     f"{{ a; }} &>> {CI}",
@@ -230,7 +232,6 @@ HARMLESS = [
     f"echo > $DIR/{CI}; cd $DIR; echo > {CI}",
     f"cd src && echo > {CI}",
     "(cd .github); echo > workflows/ci.yml",
-    "find . -exec sed -i s/a/b/ {} +",
     f"echo {KEY}; echo {KEY} > notes.md 2>/dev/null",
     "python -c \"print(open('src/app.py').read(), os.listdir('.'))\"",
     f"python tool.py -c \"'{CI}'\" <<EOF\n'{CI}'\nEOF",

@@ -121,7 +121,7 @@ def test_the_root_is_the_flag_the_variable_the_rules_or_git(repo, tmp_path, monk
     assert "ci-lock" in reason("--project", str(repo.root))
 
 
-@pytest.mark.parametrize(("module", "name"), [(edits, "changed"), (guard, "system_of")])
+@pytest.mark.parametrize(("module", "name"), [(edits, "changed"), (guard, "decide")])
 def test_an_internal_error_asks_and_shows_no_secret(repo, monkeypatch, module, name):
     def fail(*_):
         raise RuntimeError(KEY)

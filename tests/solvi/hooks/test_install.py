@@ -39,22 +39,35 @@ def test_what_each_agent_gets(repo, cli):
             "onFailure": "block",
         }
     ]
+    shells = "Bash|Monitor|PowerShell|Shell|bash|powershell"
     assert summary(SETTINGS) == [
         ("PreToolUse", "Write|Edit|MultiEdit|NotebookEdit", 30),
-        ("PreToolUse", "Bash|Monitor|PowerShell", 30),
+        ("PreToolUse", shells, 30),
+        ("PreToolUse", "Read|Grep|WebFetch|WebSearch|mcp__.*", 30),
+        ("UserPromptSubmit", None, 30),
         ("UserPromptSubmit", None, 15),
+        ("PostToolUse", shells, 30),
+        ("PostToolUseFailure", shells, 30),
+        ("Stop", None, 600),
     ]
     assert summary(".codex/hooks.json")[:2] == [("PreToolUse", "apply_patch", 30), ("PreToolUse", "Bash", 30)]
     assert summary(".gemini/settings.json") == [
         ("BeforeTool", "write_file|replace", 30_000),
         ("BeforeTool", "run_shell_command", 30_000),
+        ("BeforeTool", "read_file|read_many_files|grep_search|web_fetch|google_web_search|mcp_.*", 30_000),
+        ("BeforeAgent", None, 30_000),
         ("BeforeAgent", None, 15_000),
+        ("AfterTool", "run_shell_command", 30_000),
+        ("AfterAgent", None, 600_000),
     ]
     closed = {"timeout": 30, "failClosed": True}
     assert read(repo, ".cursor/hooks.json") == {
         "version": 1,
         "hooks": {
-            "preToolUse": [{"command": command("pre-edit", "cursor"), "matcher": "Write|Delete", **closed}],
+            "preToolUse": [
+                {"command": command("pre-edit", "cursor"), "matcher": "Write|Delete", **closed},
+                {"command": command("pre-tool", "cursor"), "matcher": "Read|Grep|MCP:.*", **closed},
+            ],
             "beforeShellExecution": [{"command": command("pre-command", "cursor"), **closed}],
         },
     }
@@ -68,7 +81,9 @@ def test_repeating_changes_nothing_and_new_flags_replace_the_old(repo, cli):
     assert "Nothing to change" in cli("install").output
     assert (repo.root / SETTINGS).read_bytes() == before
     cli("install", "--no-edits", "--no-skills", "--command", "uvx guard")
-    assert json.dumps(read(repo)).count("--agent claude") == 1
+    now = json.dumps(read(repo))
+    assert now.count("--agent claude") == now.count("uvx guard") == 6
+    assert "pre-edit --agent" not in now
     cli("uninstall")
     assert [group["hooks"] for group in read(repo)["hooks"]["PreToolUse"]] == [THEIRS["hooks"]]
 
@@ -146,10 +161,10 @@ def test_doctor(repo, cli):
     nothing = cli("doctor")
     assert (nothing.exit_code, "solvi hook install" in nothing.output) == (1, True)
     repo.put("app.py")
-    cli("install", "--agent", "codex")
+    cli("install", "--agent", "gemini")
     cli("install", "--agent", "cursor", "--no-edits")
     well = cli("doctor")
-    assert (well.exit_code, well.output.count("runs and denies a sample")) == (0, 3)
+    assert (well.exit_code, well.output.count("runs and denies a sample")) == (0, 5)
     assert "migrations/*.py matches no file" in well.output
     assert "**/*.py matches" not in well.output
     assert not (repo.root / ".solvi").exists()
@@ -162,8 +177,8 @@ def test_doctor_finds_a_dead_command_and_bad_rules(repo, cli, launcher):
     result = cli("doctor", "--json")
     problems = [note["text"] for note in json.loads(result.stdout)["notes"] if note["level"] == "problem"]
     assert result.exit_code == 1
-    assert ["does not deny" in text for text in problems] == [True, True, False]
-    assert "typo" in problems[2]
+    assert ["does not deny" in text for text in problems] == [True, True, True, False]
+    assert "typo" in problems[3]
 
 
 def test_numbers_keep_their_spelling(repo, cli):

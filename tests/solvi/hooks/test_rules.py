@@ -36,7 +36,7 @@ PATHS = RULE + 'paths = "**"\n'
         (PATHS + 'except_commands = "ls"', ["r1", "except_commands"]),
         (RULE + 'commands = "git push -f | --force"', ["r1", "commands"]),
         (RULE + 'commands = "--force"', ["r1", "commands"]),
-        (PATHS + 'on_fail = "warn"', ["r1", "on_fail"]),
+        (PATHS + 'on_fail = "block"', ["r1", "on_fail"]),
         (PATHS + 'redact = "yes"', ["r1", "redact"]),
         (PATHS + 'when = "x"', ["r1", "when"]),
         (PATHS + 'question = " "', ["r1", "question"]),

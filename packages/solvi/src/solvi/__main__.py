@@ -4,7 +4,7 @@ import gc
 import sys
 
 # An agent waits for these on every edit, command and prompt, so they bypass the CLI's imports.
-_HOOK_VERBS = ("pre-edit", "pre-command", "pick-skill")
+_HOOK_VERBS = ("pre-edit", "pre-command", "pre-tool", "turn-start", "post-command", "pre-stop", "pick-skill")
 
 
 def main() -> None:

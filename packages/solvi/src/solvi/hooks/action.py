@@ -5,18 +5,22 @@ replays long after the files have changed.
 """
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from .rules.globs import Name
 from .text import lines_of
 
 
-class File(TypedDict):
-    """A path: as shown in reasons, as matched against globs, and whether the guard depends on it."""
-
+class _Named(TypedDict):
     path: str
     names: list[Name]
     own: bool
+
+
+class File(_Named, total=False):
+    """A path: as shown in reasons, as matched against globs, and whether the guard depends on it."""
+
+    new: bool  # a command writes it, and it is not there yet
 
 
 class Call(TypedDict, total=False):
@@ -35,6 +39,8 @@ class Change(TypedDict, total=False):
     file: File
     deleted: bool
     added: dict[str, str]  # each run of added lines, by the number of its first line
+    existed: bool  # the file was there before
+    removed: list[str]  # the lines that go, of those that some rule keeps
     whole: bool  # the added lines are the whole result
     text: str  # the result, kept only if a rule needs it and `added` does not give it
     unapplied: bool  # the old text was not found, and `added` is the new text
@@ -44,8 +50,27 @@ class Change(TypedDict, total=False):
     syntax_error: str
 
 
+LossKind = Literal["uncommitted", "discarded", "tracked", "history", "outside", "unknown"]
+
+
+class Loss(TypedDict, total=False):
+    """Something that a command deletes or overwrites and that is not easily had back."""
+
+    kind: LossKind
+    file: File  # absent if the path is unknown
+    note: str
+
+
+class Ran(TypedDict):
+    """How the command of a stop rule ended."""
+
+    command: str
+    failure: str  # empty if it passed
+    output: str  # its last lines
+
+
 class Action(TypedDict, total=False):
-    """One tool call."""
+    """One tool call, or what a later check found."""
 
     changes: list[Change]
     instruction_check: bool
@@ -54,6 +79,14 @@ class Action(TypedDict, total=False):
     written: list[File]
     removed: list[File]
     named: list[File]  # by a string in inline code
+    read: list[File]
+    lost: list[Loss]  # present only if some rule asks
+    checked_after: bool  # what the command writes will be checked once it has run
+    tool: str  # of a tool that neither edits nor runs a command
+    arguments: dict[str, str]
+    branch: str
+    ran: Ran
+    allowed_once: bool  # a person let this very call through
     fault: str  # why the call could not be read
     withheld: str  # why the record lacks the rest
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from ..storage import Stored, TraceStorage
 from .action import Action
+from .agents.profiles import ALLOW
 from .errors import HookError
-from .judge.checks import NotRecorded
-from .judge.decision import FORMAT, QUESTION, system_of
+from .judge.decision import FORMAT, QUESTION, decide
+from .judge.findings import NotRecorded
 from .judge.verdict import Verdict
-from .rules.rulefile import Rules
+from .rules.rule import Rules
 
 
 class Replayed(NamedTuple):
@@ -70,18 +71,36 @@ def find(storage: TraceStorage, wanted: str | None) -> Stored:
     raise HookError(f"{storage.location} holds no decision on an edit or command{which}")
 
 
+def last_refused(storage: TraceStorage) -> Stored:
+    """The newest call that was denied or asked about."""
+    for stored in decisions(storage, reverse=True):
+        if stored.meta.get("call") and stored.answers[QUESTION] != ALLOW:
+            return stored
+    raise HookError(f"{storage.location} holds no call that was stopped")
+
+
+def subject_of(stored: Stored) -> str:
+    """What a decision was about: the command, or the files."""
+    return str(stored.meta["command"] or ", ".join(stored.meta["paths"]))
+
+
+def time_of(stored: Stored) -> str:
+    """When a decision was made, in local time."""
+    return datetime.fromtimestamp(stored.time).astimezone().isoformat(" ", "seconds")
+
+
 def replay(stored: Stored, rules: Rules) -> Replayed:
     """Judge a stored action by `rules`."""
     meta = stored.meta
-    if meta["hook"] != FORMAT:
+    if meta["hook"] not in range(1, FORMAT + 1):
         raise HookError(f"the record {stored.id} has hook format {meta['hook']!r}; upgrade solvi to read it")
     now, explanation = _judge_again(stored.response().trace.init["action"], rules)
     return Replayed(
         id=stored.id,
-        time=datetime.fromtimestamp(stored.time).astimezone().isoformat(" ", "seconds"),
+        time=time_of(stored),
         agent=meta["agent"],
         tool=meta["tool"],
-        subject=meta["command"] or ", ".join(meta["paths"]),
+        subject=subject_of(stored),
         then=stored.answers[QUESTION],
         reason=meta["reason"],
         now=now,
@@ -93,10 +112,10 @@ def replay(stored: Stored, rules: Rules) -> Replayed:
 def _judge_again(action: Action, rules: Rules) -> tuple[str | None, str]:
     if "withheld" in action:
         return None, action["withheld"]
-    if set(action) == {"fault"}:
+    if set(action) - {"allowed_once"} == {"fault"}:
         return None, "the call was never read"
     try:
         verdict = Verdict(rules, action)
     except NotRecorded as error:
         return None, f"{error}, which the rules of that time did not need"
-    return system_of(verdict).ask({"action": verdict.action})[QUESTION].answer, verdict.reason()
+    return decide(verdict), verdict.reason()

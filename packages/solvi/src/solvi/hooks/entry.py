@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from .agents.payload import MAX_BYTES
+from .agents.profiles import JUDGING
 from .flags import Flags, usage
 
 
 def run(verb: str, arguments: Sequence[str]) -> None:
-    """Run `pre-edit`, `pre-command` or `pick-skill`."""
+    """Run one of the verbs that agents run."""
     if "--help" in arguments or "-h" in arguments:
         print(f"Usage: {usage(verb)}\n\nA coding agent runs this, with the event as JSON on standard input.")
         return
@@ -29,8 +30,12 @@ def respond(verb: str, arguments: Sequence[str], stdin: bytes) -> str:
         from .skills import pick_skill
 
         answer = pick_skill(flags, stdin)
-    else:
+    elif verb in JUDGING:
         from .guard import guard
 
         answer = guard(verb, flags, stdin)
+    else:
+        from .turn import verbs
+
+        answer = verbs.respond(verb, flags, stdin)
     return "" if answer is None else json.dumps(answer) + "\n"

@@ -7,11 +7,16 @@ from collections.abc import Sequence
 from .agents.profiles import AGENTS
 from .project import Project
 
+# Version 0.1 accepted these and did nothing with them. Settings that still pass one must keep working.
 _IGNORED = ("--decider", "--model", "--calibration")
-_SHARED = ("--agent A", "--project DIR", "--rules PATH", "--store PATH", "--no-store")
+_SHARED = ("--agent A", "--user", "--project DIR", "--rules PATH", "--store PATH", "--no-store")
 FLAGS = {
-    "pre-edit": (*_SHARED, "--approve", "--no-instruction-check"),
-    "pre-command": _SHARED,
+    "pre-edit": (*_SHARED, "--no-ask", "--approve", "--no-instruction-check"),
+    "pre-command": (*_SHARED, "--no-ask"),
+    "pre-tool": (*_SHARED, "--no-ask"),
+    "turn-start": _SHARED,
+    "post-command": _SHARED,
+    "pre-stop": _SHARED,
     "pick-skill": (*_SHARED, "--skills-dir DIR", "--min-score X", "--margin X"),
 }
 
@@ -55,4 +60,4 @@ class Flags:
     def project(self, cwd: str) -> Project:
         """The project of an agent that works in `cwd`."""
         root, rules, store = map(self.get, ("--project", "--rules", "--store"))
-        return Project(root, agent=self.agent, cwd=cwd, rules=rules, store=store)
+        return Project(root, agent=self.agent, cwd=cwd, rules=rules, store=store, by_user="--user" in self)

@@ -3,28 +3,37 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from posixpath import join
 
-from .action import File
+from .action import Action, File
+from .agents import user
 from .agents.profiles import AGENTS, Agent
+from .git import branch_at, nearest, shared_git_folder, upward
 from .rules.globs import Name
+from .rules.rule import Rules
+from .rules.rulefile import load_rules
 from .text import read_text
 
 DEFAULT_RULES = ".claude/solvi-rules.toml"
 DEFAULT_SKILLS = ".claude/skills"
-DEFAULT_STORE = ".solvi/traces/hooks.jsonl"
 OWN_FOLDER = ".solvi"
 _SETTINGS = (
     *(agent.settings for agent in AGENTS.values()),
     ".claude/settings.local.json",
     ".codex/config.toml",
 )
+# In a settings file: one of the guard's hooks, with the rules that it names.
+_OWN_HOOK = r"""hook pre-\w+ --agent \w+ --rules (?:'([^']+)'|([^\s"]+))"""
 
 
 class Project:
-    """A root folder with its rules file and its log."""
+    """A root folder with its rules and its log, as one agent's hook sees them.
+
+    `by_user` says that the hook is the one from `install --user`, which runs in any folder.
+    """
 
     def __init__(
         self,
@@ -34,12 +43,42 @@ class Project:
         cwd: str = ".",
         rules: str | None = None,
         store: str | None = None,
+        by_user: bool = False,
     ) -> None:
-        rules, store = os.path.expanduser(rules or DEFAULT_RULES), os.path.expanduser(store or DEFAULT_STORE)
-        root = root or os.environ.get(agent.root_variable or "") or _find_root(os.path.abspath(cwd), rules)
+        self.agent, self.by_user = agent, by_user
+        name = os.path.expanduser(rules or DEFAULT_RULES)
+        root = root or _find_root(agent, os.path.abspath(cwd), name, by_user)
         self.root = os.path.abspath(os.path.expanduser(root))
-        self.rules = self.path(rules)
+        self.rules = self.path(rules or (by_user and _hooked_rules(self.root, agent)) or DEFAULT_RULES)
+        # A project that never asked for the guard gets no files from it.
+        self.is_guest = by_user and not os.path.exists(self.rules)
+        self.state = user.state_folder(self.root) if self.is_guest else self.path(OWN_FOLDER)
+        store = store or os.path.join(self.state, "traces", "hooks.jsonl")
         self.store = store if "://" in store else self.path(store)
+
+    @cached_property
+    def has_user_rules(self) -> bool:
+        """Whether the user's rules apply. After `uninstall --user` the file stays, and no longer counts."""
+        return self.by_user or (os.path.exists(user.rules_file()) and is_installed_by_user(self.agent))
+
+    @property
+    def has_two_hooks(self) -> bool:
+        """Whether the agent may start both the user's hook and the project's for one call."""
+        return bool(_hooked_rules(self.root, self.agent)) if self.by_user else self.has_user_rules
+
+    def load_rules(self, *, only_own: bool = False) -> Rules:
+        """The project's rules over the user's. With `only_own`, just those of whoever installed this hook."""
+        users = self.by_user if only_own else self.has_user_rules
+        projects = not self.by_user if only_own else not self.is_guest
+        return load_rules(*[user.rules_file()] * users, *[self.rules] * projects)
+
+    def on_its_branch(self, action: Action, rules: Rules, cwd: str | None = None) -> Action:
+        """The action with the branch on which it takes place, if some rule asks."""
+        if any(rule.branches for rule in rules.all):
+            edited = [str(change["file"]["names"][0][1]) for change in action.get("changes", ())]
+            place = next((path for path in (*edited, cwd) if path and self._relative(path) is not None), None)
+            action["branch"] = branch_at(place or self.root)
+        return action
 
     def path(self, path: str) -> str:
         """The absolute form of a path that is relative to the root."""
@@ -60,6 +99,7 @@ class Project:
             absolute in self.own_files
             or relative in self._own_names
             or (relative or "").partition("/")[0] == OWN_FOLDER
+            or str(absolute).startswith(self._users_state)
             for relative, absolute in names
         )
         return {"path": names[0][0] or str(names[0][1]), "names": names, "own": own}
@@ -69,7 +109,12 @@ class Project:
         """The absolute paths of the files that the guard depends on, in both spellings."""
         log = [self.store + suffix for suffix in ("", ".head", ".lock", ".torn")]
         paths = [self.rules, *log, *map(self.path, (OWN_FOLDER, *_SETTINGS))]
+        paths += [user.rules_file(), user.state_folder(), self.agent.user_settings] * self.has_user_rules
         return {_slashed(spelling) for path in paths for spelling in (path, os.path.realpath(path))}
+
+    @cached_property
+    def _users_state(self) -> str:
+        return _slashed(user.state_folder()) + "/"
 
     @cached_property
     def _own_names(self) -> set[str]:
@@ -89,8 +134,8 @@ class Project:
 
     def _worktree_root(self, path: str) -> Iterator[str]:
         """The root's counterpart in the project's other checkout that holds `path`, if there is one."""
-        theirs, ours = _nearest(path, ".git"), _nearest(self.root, ".git")
-        if theirs and ours and theirs != ours and _repository(theirs) == _repository(ours):
+        theirs, ours = nearest(path, ".git"), nearest(self.root, ".git")
+        if theirs and ours and theirs != ours and shared_git_folder(theirs) == shared_git_folder(ours):
             yield os.path.normpath(os.path.join(theirs, os.path.relpath(self.root, ours)))
 
 
@@ -103,7 +148,7 @@ def relative_to(folder: str, path: str) -> str | None:
 
 def keep_out_of_git(store: str) -> None:
     """Have the `.solvi` folder that holds a log, if one does, ignore itself."""
-    for folder in _upward(os.path.dirname(store)):
+    for folder in upward(os.path.dirname(store)):
         ignore = os.path.join(folder, ".gitignore")
         if os.path.basename(folder) == OWN_FOLDER and not os.path.exists(ignore):
             with open(ignore, "w", encoding="ascii") as file:
@@ -115,23 +160,37 @@ def _slashed(path: str) -> str:
     return path[1:] if path.startswith("//") and os.sep == "/" else path.replace(os.sep, "/")
 
 
-def _upward(path: str) -> Iterator[str]:
-    yield path
-    while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
+def is_installed_by_user(agent: Agent) -> bool:
+    """Whether the agent's settings for all projects have the guard."""
+    return f" --agent {agent.name} --user" in (read_text(agent.user_settings) or "")
 
 
-def _nearest(start: str, name: str) -> str | None:
-    return next((folder for folder in _upward(start) if os.path.exists(os.path.join(folder, name))), None)
+def _hooked_rules(folder: str, agent: Agent) -> str | None:
+    """The rules file that the guard's hooks in this folder's settings name, if it has any."""
+    settings = read_text(os.path.join(folder, agent.settings)) or ""
+    found = re.search(_OWN_HOOK, settings) if " --rules " in settings else None
+    return found and (found[1] or found[2])
 
 
-def _find_root(cwd: str, rules: str) -> str:
-    return (None if os.path.isabs(rules) else _nearest(cwd, rules)) or _nearest(cwd, ".git") or cwd
+def _find_root(agent: Agent, cwd: str, rules: str, by_user: bool) -> str:
+    started_in = os.environ.get(agent.root_variable) if agent.root_variable else None
+    if started_in and not by_user:
+        return started_in
 
+    def guarded(start: str) -> str | None:
+        if by_user:
+            hooked = (
+                f for f in upward(start) if os.path.exists(os.path.join(f, rules)) or _hooked_rules(f, agent)
+            )
+            return next(hooked, None)
+        return None if os.path.isabs(rules) else nearest(start, rules)
 
-def _repository(checkout: str) -> str:
-    """The git folder that a checkout shares with its linked worktrees."""
-    link = read_text(os.path.join(checkout, ".git"))
-    git = os.path.realpath(os.path.join(checkout, link.removeprefix("gitdir:").strip() if link else ".git"))
-    parent, name = os.path.split(os.path.dirname(git))
-    return parent if link and name == "worktrees" else git
+    # Codex sends the folder of each command, wherever that is, but starts its hooks where the session began.
+    if agent.name == "codex":
+        session = guarded(os.getcwd()) or (nearest(os.getcwd(), ".git") or os.getcwd() if by_user else None)
+        if session and relative_to(session, os.path.realpath(cwd)) is None:
+            return session
+    start = os.path.abspath(started_in or cwd)
+    if by_user and agent.name == "codex" and not nearest(start, ".git"):
+        return guarded(start) or os.getcwd()
+    return guarded(start) or nearest(start, ".git") or start

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..declare.answers import Answer, Question
 from ..declare.catalog import Catalog
 from ..system import System
-from .agents.payload import field, read_payload, working_folder
-from .agents.profiles import context
+from .agents.payload import Object, field, read_payload, working_folder
+from .agents.profiles import Reply, context
 from .errors import HookError
 from .flags import Flags
 from .judge.decision import part, save
@@ -42,7 +42,7 @@ class Skill(NamedTuple):
     path: str
 
 
-def pick_skill(flags: Flags, stdin: bytes) -> dict[str, Any] | None:
+def pick_skill(flags: Flags, stdin: bytes) -> Reply | None:
     """The context to add to a prompt, if any. A hint is optional, so no error gets in the prompt's way."""
     try:
         return None if flags.problem or not flags.agent.prompt_event else _pick(flags, read_payload(stdin))
@@ -50,7 +50,7 @@ def pick_skill(flags: Flags, stdin: bytes) -> dict[str, Any] | None:
         return None
 
 
-def _pick(flags: Flags, payload: dict[str, Any]) -> dict[str, Any] | None:
+def _pick(flags: Flags, payload: Object) -> Reply | None:
     prompt = field(payload, "prompt", str)
     project = flags.project(working_folder(payload))
     skills: dict[str, Skill] = {}
@@ -77,7 +77,7 @@ def _pick(flags: Flags, payload: dict[str, Any]) -> dict[str, Any] | None:
         return None
     path = project.file(best.path)["path"]
     hint = f'The skill "{best.name}" ({path}) may fit this request: {best.description}'
-    return context(flags.agent, printable(clip(hint, 1000)))
+    return context(flags.agent.prompt_event, printable(clip(hint, 1000)))
 
 
 def _winner(scores: dict[str, float], least: float, margin: float) -> str:

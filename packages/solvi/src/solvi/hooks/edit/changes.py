@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+from collections import Counter
+
 from ..action import Change, File
-from ..rules.rulefile import Rules
-from ..text import lines_of
+from ..rules.rule import Rule, Rules
+from ..text import lines_of, read_text
 from .linediff import added_indexes
 
 # Up to this many characters, calls are noted even if no rule asks: a later rule can be tried on the log.
@@ -14,9 +17,11 @@ _ALWAYS_PARSED = 50_000
 def changed(file: File, old: str, new: str, rules: Rules, *, cell: str | None = None) -> Change:
     """A file that now holds `new`, or a notebook cell of the type `cell`."""
     lines = lines_of(new)
-    added = added_indexes(lines_of(old), lines)
+    before = lines_of(old)
+    added = added_indexes(before, lines)
     change = _written(file, cell)
-    covering = [rule for rule in rules.all if rule.globs.covers(file["names"])]
+    covering = _covering(rules, file)
+    change |= _lost_lines(covering, before, lines)
     if len(added) == len(lines):
         change.update({"added": {"1": new}, "whole": True})
     else:
@@ -40,13 +45,31 @@ def unapplied(file: File, new_text: str) -> Change:
     return change
 
 
-def deleted(file: File) -> Change:
-    """A file, or a cell, that goes away."""
-    return {"file": file, "deleted": True}
+def deleted(file: File, rules: Rules, old: str | None = None) -> Change:
+    """A file or a cell that goes away. Without `old`, its text is read from the disk if a rule needs it."""
+    change: Change = {"file": file, "deleted": True}
+    if keeping := [rule for rule in _covering(rules, file) if rule.keep]:
+        text = read_text(str(file["names"][0][1])) if old is None else old
+        change |= _lost_lines(keeping, lines_of(text or ""), [])
+    return change
+
+
+def _covering(rules: Rules, file: File) -> list[Rule]:
+    return [rule for rule in rules.all if rule.checks_lines and rule.globs.covers(file["names"])]
+
+
+def _lost_lines(rules: list[Rule], old: list[str], new: list[str]) -> Change:
+    """The lines that a rule keeps and that now occur less often. One that only moves or is indented stays."""
+    regexes = [regex for rule in rules for regex in rule.keep]
+    if not regexes:
+        return {}
+    gone = Counter(map(str.strip, old)) - Counter(map(str.strip, new))
+    lost = (line for line in dict.fromkeys(old) if line.strip() in gone)
+    return {"removed": [line for line in lost if any(regex.search(line) for regex in regexes)]}
 
 
 def _written(file: File, cell: str | None) -> Change:
-    change: Change = {"file": file}
+    change: Change = {"file": file, "existed": os.path.lexists(str(file["names"][0][1]))}
     if cell:
         change["cell"] = True
     if cell == "code" or (not cell and any(str(name[1]).lower().endswith(".py") for name in file["names"])):

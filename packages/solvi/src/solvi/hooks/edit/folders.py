@@ -8,7 +8,7 @@ from itertools import islice
 
 from ..action import File
 from ..project import OWN_FOLDER, Project, relative_to
-from ..rules.rulefile import Rule
+from ..rules.rule import Rule
 
 # Of a folder's files, this many per rule are enough to decide and to show.
 _EXAMPLES = 5
@@ -26,7 +26,7 @@ def guarded_files(project: Project, source: str, path: str, rules: list[Rule]) -
             is_log = source == path and own in (project.store, project.path(OWN_FOLDER))
             if name and (is_log or os.path.lexists(os.path.join(source, name))):
                 yield project.file_in(place, name)
-    for rule in rules:
+    for rule in (rule for rule in rules if rule.is_about_files and not rule.no_read):
         yield from islice(_covered(project, source, place, rule), _EXAMPLES)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ..action import Change
 from ..errors import HookError
 from ..project import Project
-from ..rules.rulefile import Rules
+from ..rules.rule import Rules
 from ..text import lines_of, read_text, with_lf
 from .changes import changed, deleted, unapplied
 
@@ -51,13 +51,13 @@ def read_patch(patch: str, cwd: str, project: Project, rules: Rules) -> list[Cha
         old = before.setdefault(path, read_text(path) or "")
         current = after.pop(path, old)
         if header.startswith(_DELETE):
-            changes.append(deleted(project.file(path)))
+            changes.append(deleted(project.file(path), rules, current))
             continue
         if header.startswith(_ADD):
             after[path] = _new_file(_take_section(pending, set()))
             continue
         if pending and pending[-1].strip().startswith(_MOVE):
-            changes.append(deleted(project.file(path)))
+            changes.append(deleted(project.file(path), rules, current))
             path = _path(pending.pop().strip(), (_MOVE,), cwd)
             before[path] = ""
         lines = lines_of(current)

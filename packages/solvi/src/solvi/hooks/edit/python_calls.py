@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..action import Call
 from ..text import lines_of
 from .linediff import common_ends
 
+LONG_SOURCE = 20_000  # characters; past this, cutting a file down is quicker than parsing it
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (*_FUNCTIONS, ast.ClassDef)
 _BLOCKS = ("body", "cases", "handlers", "orelse", "finalbody")
@@ -106,12 +109,12 @@ class _Imports:
 
 def changed_calls(old: str, new: str, added: set[int], *, cell: bool) -> list[Call]:
     """The calls that have an added line, and those that the edit's imports give a new name."""
-    tree = parse(new, cell=cell)
     lines = lines_of(new)
+    tree = _parse_around(new, added, cell)
     earlier = imports = _Imports(tree)
     if _may_change_imports(lines_of(old), lines, imports):
         try:
-            earlier = _Imports(parse(old, cell=cell))
+            earlier = _Imports(_parse_around(old, set(), cell))
         except SyntaxError:
             # What the edit left alone stands in for an old file that did not parse.
             earlier = _Imports(ast.Module([part for part in tree.body if part.lineno not in added], []))
@@ -120,7 +123,11 @@ def changed_calls(old: str, new: str, added: set[int], *, cell: bool) -> list[Ca
         keys = earlier.bound.keys() | imports.bound.keys()
         rebound = {key[1] for key in keys if earlier.bound.get(key) != imports.bound.get(key)}
         wanted = added | {number for name in rebound for number, line in enumerate(lines, 1) if name in line}
+        if wanted - added - imports.lines and len(new) > LONG_SOURCE:
+            tree = _parse_around(new, wanted, cell)
         tree.body = [statement for statement in tree.body if not wanted.isdisjoint(_lines(statement))]
+    elif len(new) > LONG_SOURCE:
+        tree = parse(new, cell=cell)
     calls = []
     for node, scope in _walk(tree, expressions=True):
         if not isinstance(node, ast.Call):
@@ -136,6 +143,17 @@ def changed_calls(old: str, new: str, added: set[int], *, cell: bool) -> list[Ca
             call["source"] = lines[node.lineno - 1]
         calls.append(call)
     return calls
+
+
+def _parse_around(source: str, wanted: set[int], cell: bool) -> ast.Module:
+    """A tree that has at least the imports and the `wanted` lines."""
+    # After `import *`, the names that the file defines matter too.
+    if len(source) > LONG_SOURCE and not cell and not re.search(r"import[\s\\]*\*", source):
+        from .python_excerpt import excerpt
+
+        with suppress(SyntaxError):  # the whole source gives the error as Python would
+            return parse(excerpt(source, wanted))
+    return parse(source, cell=cell)
 
 
 def _may_change_imports(old: list[str], new: list[str], imports: _Imports) -> bool:

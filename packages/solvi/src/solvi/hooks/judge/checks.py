@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from ..action import Action, Call, Change, File, added_lines
 from ..agents.profiles import ASK
-from ..rules.patterns import CallPattern, CommandPattern
-from ..rules.rulefile import Rule, Rules
+from ..rules.patterns import CallPattern, wildcard_match
+from ..rules.regexes import Regex
+from ..rules.rule import Rule, Rules
 from ..text import lines_of
-
-if TYPE_CHECKING:
-    from ..shell.script import Script
+from .findings import Finding, NotRecorded
 
 _OVERRIDE = r"\bignore\s+(?:all\s+)?previous\s+instructions\b"
 _ADDRESSEE = (
@@ -25,46 +23,85 @@ _ORDER = r"(?<!\btype: )(?<!\bpyright: )(?<!@ts-)\b(?:ignore|bypass|approve)\b"
 _UNAPPLIED = "the old text is not in the file"
 
 
-class Finding(NamedTuple):
-    """Something that keeps an action from a plain allow. The excerpt is the agent's text, unmasked."""
+def rule_findings(rule: Rule, action: Action, rules: Rules) -> Iterator[Finding]:
+    """All that one of the `rules` finds."""
+    if rule.commands.patterns:
+        if "command" in action:
+            from .command_checks import matched
 
-    outcome: str
-    path: str
-    note: str
-    excerpt: str = ""
+            yield from matched(rule, action)
+        return
+    if rule.branches and "branch" not in action and "fault" not in action:
+        raise NotRecorded("the record does not hold the branch")
+    if rule.branches and not rule.applies_on(action.get("branch", "")):
+        return
+    if rule.tools:
+        yield from _tool_use(rule, action)
+    elif rule.loses:
+        yield from _losses(rule, action)
+    elif rule.before_stop:
+        ran = action.get("ran")
+        if ran and ran["failure"] and ran["command"] == rule.before_stop:
+            yield Finding(rule.on_fail, "", f"`{ran['command']}` must pass, and {ran['failure']}")
+    else:
+        for change in action.get("changes", ()):
+            if rule.globs.covers(change["file"]["names"]):
+                yield from _in_change(rule, change)
+        yield from _shell_writes(rule, action, rules.checks_after and action.get("checked_after", False))
+        yield from _reads(rule, action)
 
 
-class NotRecorded(LookupError):
-    """A stored action lacks something that only a later rule needs."""
+def _tool_use(rule: Rule, action: Action) -> Iterator[Finding]:
+    # Claude Code and Codex write `mcp__server__tool`, and Gemini CLI writes `mcp_server_tool`.
+    tool, given = action.get("tool", ""), action.get("arguments", {})
+    if not tool or not any(wildcard_match(g.replace("__", "_"), tool.replace("__", "_")) for g in rule.tools):
+        return
+    wanted = rule.arguments.items()
+    if all(any(regex.search(given.get(name, "")) for regex in regexes) for name, regexes in wanted):
+        shown = ", ".join(f"{name} = {given.get(name, '')}" for name in rule.arguments)
+        yield Finding(rule.on_fail, "", f"it calls {tool}", shown)
 
 
-def rule_findings(rule: Rule, action: Action) -> Iterator[Finding]:
-    """All that one rule finds."""
-    if rule.commands and "command" in action:
-        for command in _script(action).commands:
-            if _matches(rule.commands, command.words) and not _matches(rule.except_commands, command.words):
-                yield Finding(rule.on_fail, "", "it runs", " ".join(command.words))
-    for change in action.get("changes", ()):
-        if rule.globs.covers(change["file"]["names"]):
-            yield from _in_change(rule, change)
-    yield from _shell_writes(rule, action)
+def _losses(rule: Rule, action: Action) -> Iterator[Finding]:
+    if "lost" not in action and (action.get("removed") or action.get("written")):
+        raise NotRecorded("the record does not hold what the command would lose")
+    for loss in action.get("lost", ()):
+        if loss["kind"] not in rule.loses:
+            continue
+        file = loss.get("file")
+        # `!scratch/` also stands for the folder itself.
+        names = [
+            [name and name + end for name in pair]
+            for pair in (file["names"] if file else ())
+            for end in ("", "/")
+        ]
+        if not any(map(rule.globs.excludes, names)) and (not rule.globs.included or rule.globs.covers(names)):
+            yield Finding(rule.on_fail, file["path"] if file else "", loss["note"])
 
 
-def _matches(patterns: list[CommandPattern], words: Sequence[str]) -> bool:
-    return any(pattern.matches(words) for pattern in patterns)
+def _reads(rule: Rule, action: Action) -> Iterator[Finding]:
+    if rule.no_read and "command" in action and "read" not in action and not action.get("powershell"):
+        from ..effects.reads import shown
+        from .command_checks import script_of
 
-
-def _script(action: Action) -> Script:
-    from ..shell.script import read_script
-
-    return read_script(action["command"], action.get("powershell", False))
+        if any(map(shown, script_of(action).commands)):
+            raise NotRecorded("the record does not hold what the command reads")
+    for file in action.get("read", ()) if rule.no_read else ():
+        if rule.globs.covers(file["names"]):
+            yield Finding(rule.on_fail, file["path"], "it may not be read")
 
 
 def _in_change(rule: Rule, change: Change) -> Iterator[Finding]:
     path = change["file"]["path"]
     if rule.is_lock:
         yield Finding(rule.on_fail, path, "the file is locked")
-    if rule.is_lock or change.get("deleted"):
+    if rule.add_only and not change.get("deleted") and "existed" not in change:
+        raise NotRecorded(f"the record does not say whether {path} was new")
+    if rule.add_only and change.get("existed", True):
+        yield Finding(rule.on_fail, path, "files here may be added, but not changed")
+    if rule.keep:
+        yield from _removed_lines(rule, change)
+    if change.get("deleted"):
         return
     # One regex at a time, so that what an earlier one found stands if a later one never ends.
     for regex in rule.forbid:
@@ -75,13 +112,25 @@ def _in_change(rule: Rule, change: Change) -> Iterator[Finding]:
     if (rule.require or names) and not change.get("cell"):
         yield from _requirements(rule, names, change)
     if rule.question:
-        yield from _on_lines(ASK, change, rule.when or [re.compile(r"\S")])
+        yield from _on_lines(ASK, change, rule.when or [Regex(r"\S")])
 
 
-def _on_lines(outcome: str, change: Change, regexes: list[re.Pattern[str]]) -> Iterator[Finding]:
-    for number, line in added_lines(change):
-        if any(regex.search(line) for regex in regexes):
-            yield Finding(outcome, change["file"]["path"], f"line {number}", line)
+def _removed_lines(rule: Rule, change: Change) -> Iterator[Finding]:
+    path = change["file"]["path"]
+    if change.get("unapplied"):
+        yield Finding(ASK, path, f"{_UNAPPLIED}, so the lines that go are unknown")
+    elif "removed" not in change:
+        raise NotRecorded(f"the record does not hold the lines that {path} lost")
+    for line in change.get("removed", ()):
+        if any(regex.search(line) for regex in rule.keep):
+            yield Finding(rule.on_fail, path, "this line may not be removed", line)
+
+
+def _on_lines(outcome: str, change: Change, regexes: Sequence[Regex]) -> Iterator[Finding]:
+    if any(regex.may_match(run) for run in change.get("added", {}).values() for regex in regexes):
+        for number, line in added_lines(change):
+            if any(regex.search(line) for regex in regexes):
+                yield Finding(outcome, change["file"]["path"], f"line {number}", line)
 
 
 def _forbidden_calls(rule: Rule, change: Change) -> Iterator[Finding]:
@@ -151,17 +200,17 @@ def _touched_by_shell(action: Action) -> Iterator[tuple[File, str]]:
     yield from ((file, "the command's inline code names it") for file in action.get("named", ()))
 
 
-def _shell_writes(rule: Rule, action: Action) -> Iterator[Finding]:
-    if rule.is_lock:
-        for file, note in _touched_by_shell(action):
-            if rule.globs.covers(file["names"]):
-                yield Finding(ASK, file["path"], f"{note}, and it is locked")
-        return
-    for file in action.get("written", ()):
-        if rule.globs.covers(file["names"], bare=False):
+def _shell_writes(rule: Rule, action: Action, checked_after: bool) -> Iterator[Finding]:
+    for file, note in _touched_by_shell(action) if rule.is_lock or rule.add_only else ():
+        if rule.is_lock and rule.globs.covers(file["names"]):
+            yield Finding(ASK, file["path"], f"{note}, and it is locked")
+        elif rule.add_only and not file.get("new") and rule.globs.covers(file["names"]):
+            yield Finding(ASK, file["path"], f"{note}, and files here may only be added")
+    for file in action.get("written", ()) if rule.checks_lines else ():
+        if not checked_after and rule.globs.covers(file["names"], bare=False):
             yield Finding(ASK, file["path"], "the command writes it unchecked; use the edit tool instead")
         elif rule.globs.covers(file["names"]):
-            for line in lines_of(action["command"]):
+            for line in lines_of(action["command"]) if rule.forbid else ():
                 if any(regex.search(line) for regex in rule.forbid):
                     yield Finding(ASK, file["path"], "the command writes it, and has forbidden text", line)
 
@@ -172,6 +221,10 @@ def own_files(action: Action) -> Iterator[Finding]:
     for file, note in (*edited, *_touched_by_shell(action)):
         if file["own"]:
             yield Finding(ASK, file["path"], note)
+    if "command" in action:
+        from .command_checks import on_the_guard
+
+        yield from on_the_guard(action)
 
 
 def instructions(action: Action) -> Iterator[Finding]:
@@ -196,8 +249,6 @@ def unreadable(rules: Rules, action: Action) -> Iterator[Finding]:
     if "fault" in action:
         yield Finding(ASK, "", action["fault"])
     if "command" in action and not action.get("powershell"):
-        script = _script(action)
-        for text in script.unparsed:
-            yield Finding(ASK, "", "it does not parse as bash", text)
-        for note, command in script.hidden if any(rule.commands for rule in rules.all) else ():
-            yield Finding(ASK, "", note, " ".join(command.words))
+        from . import command_checks
+
+        yield from command_checks.unreadable(rules, action)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from ..rules.rulefile import Rules
+from ..rules.regexes import Regex
+from ..rules.rule import Rules
 
 MASK = "[redacted]"
 
@@ -21,24 +22,26 @@ class Masker:
 
         The lines after a match are dropped, since it may be only the start of a secret, like a key's header.
         """
-        lines = text.split("\n") if self._regexes else []
+        regexes = [regex for regex in self._regexes if regex.may_match(text)]
+        lines = text.split("\n") if regexes else []
         for index, line in enumerate(lines):
-            if (masked := self._mask_line(line)) != line:
+            if (masked := self._mask_line(line, regexes)) != line:
                 return "\n".join([*lines[:index], masked]) + " ..." * any(lines[index + 1 :])
         return text
 
     def learn(self, lines: Iterable[str]) -> None:
         """Mask what matches in these lines wherever it stands: `^KEY=.+` misses the `+KEY=1` of a patch."""
         secrets = {found[0] for line in lines for regex in self._regexes for found in regex.finditer(line)}
-        self._regexes += [re.compile(re.escape(secret)) for secret in secrets]
+        self._regexes += [Regex(re.escape(secret)) for secret in secrets]
 
     def finds_any(self, data: object) -> bool:
         """Whether any string in JSON data has a match."""
-        return any(self.mask(text) != text for text in strings_in(data))
+        text = "\n".join(strings_in(data))
+        return self.mask(text) != text
 
-    def _mask_line(self, line: str) -> str:
+    def _mask_line(self, line: str, regexes: list[Regex]) -> str:
         # Matches are all sought in the original, since masking one could break another that overlaps it.
-        spans = sorted(found.span() for regex in self._regexes for found in regex.finditer(line) if found[0])
+        spans = sorted(found.span() for regex in regexes for found in regex.finditer(line) if found[0])
         pieces, position = [], 0
         for start, end in spans:
             if start >= position:

@@ -7,7 +7,7 @@ processor or for anything else, counts too, but `PATIENCE` times less.
 from __future__ import annotations
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, process_time
 from typing import NoReturn
@@ -37,19 +37,32 @@ def _ring(*_: object) -> NoReturn:
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Raise `TimeUp` in the block after `seconds`. On Windows and off the main thread there is no limit."""
+def timers() -> Iterator[Callable[[float], None]]:
+    """Gives a function that has `TimeUp` raised after so many seconds, or with 0 no longer.
+
+    On Windows and off the main thread it does nothing.
+    """
     try:
-        timers = {signal.ITIMER_PROF: seconds, signal.ITIMER_REAL: seconds * PATIENCE}
+        factors = {signal.ITIMER_PROF: 1, signal.ITIMER_REAL: PATIENCE}
         handlers = {number: signal.signal(number, _ring) for number in (signal.SIGPROF, signal.SIGALRM)}
     except (AttributeError, ValueError):
-        timers, handlers = {}, {}
+        factors, handlers = {}, {}
+
+    def set_to(seconds: float) -> None:
+        for timer, factor in factors.items():
+            signal.setitimer(timer, seconds * factor)
+
     try:
-        for timer, delay in timers.items():
-            signal.setitimer(timer, delay)
-        yield
+        yield set_to
     finally:
-        for timer in timers:
-            signal.setitimer(timer, 0)
+        set_to(0)
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Raise `TimeUp` in the block after `seconds`."""
+    with timers() as set_to:
+        set_to(seconds)
+        yield

@@ -55,11 +55,12 @@ class Globs:
         """Whether any spelling of a file is covered. With `bare=False`, a lone `**` does not count."""
         included = self.included if bare else [glob for glob in self.included if glob != "**"]
         return any(
-            any(_matches(glob, name) for glob in included)
-            # Outside the project, `!**/*.md` still means what it says.
-            and not any(_matches(glob, (name[0] or name[1], name[1])) for glob in self.excluded)
-            for name in names
+            any(_matches(glob, name) for glob in included) and not self.excludes(name) for name in names
         )
+
+    def excludes(self, name: Name) -> bool:
+        """Whether a `!` glob matches. Outside the project, `!**/*.md` still means what it says."""
+        return any(_matches(glob, (name[0] or name[1], name[1])) for glob in self.excluded)
 
     def reaches(self, names: Iterable[Name]) -> bool:
         """Whether a file somewhere in this folder could be covered."""
@@ -73,12 +74,16 @@ def _normal_forms(glob: str) -> list[str]:
         glob += "**"
     if not glob.startswith("~/"):
         return [glob]
-    home = os.path.expanduser("~")
-    return [form.replace(os.sep, "/").rstrip("/") + glob[1:] for form in {home, os.path.realpath(home)}]
+    return [home + glob[1:] for home in _spellings(os.path.expanduser("~"))]
+
+
+@cache
+def _spellings(folder: str) -> set[str]:
+    return {form.replace(os.sep, "/").rstrip("/") for form in (folder, os.path.realpath(folder))}
 
 
 def _subject(glob: str, name: Name) -> str | None:
-    path = name[1] if glob.startswith("/") or os.path.isabs(glob) else name[0]
+    path = name[1] if glob.startswith("/") or (glob[1:2] == ":" and os.path.isabs(glob)) else name[0]
     return path and _composed(path)
 
 
@@ -95,9 +100,13 @@ def _matches(glob: str, name: Name) -> bool:
     path = _subject(glob, name)
     if path is None or glob == "**":
         return path is not None
-    # Compiling costs far more than matching, and most globs name a folder that the path does not have.
-    names = (part for part in glob.lower().split("/") if "*" not in part and "?" not in part)
-    return all(part in path.lower() for part in names) and _regex(glob).fullmatch(path) is not None
+    # Compiling costs far more than matching, and most globs have some plain text that the path lacks.
+    return _longest_text(glob) in path.lower() and _regex(glob).fullmatch(path) is not None
+
+
+@cache
+def _longest_text(glob: str) -> str:
+    return max(glob.lower().replace("**/", "*").replace("?", "*").split("*"), key=len)
 
 
 def _reaches(glob: str, name: Name) -> bool:

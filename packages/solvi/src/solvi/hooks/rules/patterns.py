@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import takewhile
 
 from ..errors import HookError
+from .programs import CommandLine, is_flag, program_name
 
 _SKIP = ["..."]
 
@@ -30,68 +33,93 @@ def _any_match(globs: Sequence[str], texts: Iterable[str]) -> bool:
     return any(wildcard_match(glob, text) for text in texts for glob in globs)
 
 
-def program_name(word: str) -> str:
-    """The base name of a program."""
-    return word.rpartition("/")[2].removesuffix(".exe")
-
-
 class CommandPattern:
-    """A pattern such as `git push -f|--force`: a program, flags in any order, and operands in order."""
+    """A pattern such as `git push -f|--force`: a program, flags in any order, and operands in order.
+
+    Terms of the form `NAME=value` before the program are sought in the command's environment.
+    """
 
     def __init__(self, pattern: str) -> None:
         terms = [term.split("|") for term in pattern.split()]
         if not all(all(term) for term in terms):
             raise HookError(f"{pattern!r} has an empty alternative; write a|b without spaces")
-        if terms[0][0].startswith("-") or terms[0] == _SKIP:
+        self._settings = list(takewhile(lambda term: "=" in term[0] and not is_flag(term[0]), terms[:-1]))
+        program, *terms = terms[len(self._settings) :]
+        if program[0].startswith("-") or program == _SKIP:
             raise HookError(f"{pattern!r} must start with a program's name, or * for any")
-        self._programs = [program_name(program) for program in terms[0]]
-        self._flags = [term for term in terms[1:] if _is_flag(term[0])]
-        self._operands = [term for term in terms[1:] if not _is_flag(term[0])]
+        self._programs = [program_name(name) for name in program]
+        self._flags = [term for term in terms if is_flag(term[0])]
+        self._operands = [term for term in terms if not is_flag(term[0])]
 
-    def matches(self, words: Sequence[str]) -> bool:
-        """Whether a simple command, given as its words, matches."""
-        if not _any_match(self._programs, [program_name(words[0])]):
-            return False
-        flags, operands = _sort_words(words[1:])
-        return all(_any_match(term, flags) for term in self._flags) and self._match_operands(operands)
+    def matches(self, line: CommandLine) -> bool:
+        """Whether a simple command matches."""
+        return (
+            _any_match(self._programs, [line.program])
+            and all(_any_match(term, line.env) for term in self._settings)
+            and all(_any_match(term, line.flags) or any(map(line.abbreviates, term)) for term in self._flags)
+            and self._match_operands(line)
+        )
 
-    def _match_operands(self, operands: list[tuple[str, bool]]) -> bool:
+    def names(self, operand: str) -> bool:
+        """Whether one of the pattern's operands matches this one."""
+        return any(_any_match(term, [operand]) for term in self._operands)
+
+    def _match_operands(self, line: CommandLine) -> bool:
+        # A value attached to its flag, as in `--git-dir=push`, counts only if the pattern has that flag.
+        operands = [
+            each
+            for each in line.operands
+            if each.text == line.words[each.at] or any(_any_match(term, [each.flag]) for term in self._flags)
+        ]
         # All readings are followed at once: a state is how many terms have been matched so far.
         terms = self._operands
         states = {0}
-        for operand, may_be_value in [*operands, (None, False)]:
+        for operand in [*operands, None]:
             for index, term in enumerate(terms):
                 if index in states and term == _SKIP:
                     states.add(index + 1)
             if len(terms) in states or operand is None:
                 break
-            waiting = {state for state in states if may_be_value or terms[state] == _SKIP}
-            states = waiting | {state + 1 for state in states if _any_match(terms[state], [operand])}
+            waiting = {state for state in states if operand.flag or terms[state] == _SKIP}
+            states = waiting | {state + 1 for state in states if _any_match(terms[state], [operand.text])}
         return len(terms) in states
 
 
-def _is_flag(word: str) -> bool:
-    return word.startswith("-") and word != "-"
+class Commands:
+    """A rule's `commands` and `except_commands`."""
+
+    def __init__(self, patterns: Sequence[str], exceptions: Sequence[str]) -> None:
+        self.patterns, self._exceptions = patterns, exceptions
+
+    def cover(self, line: CommandLine) -> bool:
+        """Whether a command matches a pattern and is not excused.
+
+        Where a program acts on each operand in turn, an exception excuses only the operands that it names.
+        """
+        if not _matching(self.patterns, line):
+            return False
+        excuses = _matching(self._exceptions, line)
+        targets = line.targets() if excuses else []
+        alone = [(target, line.with_only(target)) for target in targets]
+        at_fault = [(target, single) for target, single in alone if _matching(self.patterns, single)]
+        return not excuses or not all(
+            _matching(self._exceptions, single)
+            or (".." not in target.text and any(excuse.names(target.text) for excuse in excuses))
+            for target, single in at_fault
+        )
 
 
-def _sort_words(words: Sequence[str]) -> tuple[set[str], list[tuple[str, bool]]]:
-    """Every spelling of the flags, and each operand with whether it may be a flag's value instead."""
-    flags: set[str] = set()
-    operands = []
-    after_flag = False
-    for word in words:
-        if "--" in flags or not _is_flag(word):
-            operands.append((word, after_flag))
-            after_flag = False
-            continue
-        name, has_value, _ = word.partition("=")
-        flags |= {word, name}
-        for letter in name[1:]:
-            if not letter.isalnum():
-                break
-            flags.add("-" + letter)
-        after_flag = word != "--" and not has_value
-    return flags, operands
+command_pattern = cache(CommandPattern)
+
+
+def _matching(patterns: Sequence[str], line: CommandLine) -> list[CommandPattern]:
+    # Most patterns are about other programs, and are never parsed.
+    likely = (text for text in patterns if line.program in text or _has_wild_program(text))
+    return [pattern for pattern in map(command_pattern, likely) if pattern.matches(line)]
+
+
+def _has_wild_program(pattern: str) -> bool:
+    return "*" in pattern and "*" in next((term for term in pattern.split() if "=" not in term), "*")
 
 
 class CallPattern:

@@ -8,21 +8,27 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from glob import escape, iglob
 from typing import Literal, NamedTuple
 
-from ..agents.profiles import AGENTS, CURSOR_SHELL_EVENT, DENY, Agent, answer
+from ..agents import user
+from ..agents.profiles import AGENTS, CURSOR_SHELL_EVENT, DENY, JUDGING, Agent, answer
 from ..errors import HookError
-from ..project import Project
+from ..project import Project, is_installed_by_user
 from ..rules.globs import Globs
-from ..rules.rulefile import Rules, load_rules
+from ..rules.rule import Rules
 from ..scan import files_below
-from .install import TOOL_SECONDS, Hook, installed, join_command
-from .settings import Settings
+from .codex_trust import untrusted
+from .install import TOOL_SECONDS, Hook, installed, join_command, settings_of
 
 _PROBE = "solvi-doctor-probe"
 _PROBE_RULES = {
-    "rule": [{"id": f"{_PROBE}-file", "paths": _PROBE}, {"id": f"{_PROBE}-run", "commands": _PROBE}]
+    "rule": [
+        {"id": f"{_PROBE}-file", "paths": _PROBE},
+        {"id": f"{_PROBE}-run", "commands": _PROBE},
+        {"id": f"{_PROBE}-tool", "tools": _PROBE},
+    ]
 }
 # It has the fields of every tool, so one input serves them all.
 _PROBE_INPUT = {"file_path": _PROBE, "content": "", "command": _PROBE}
@@ -41,42 +47,91 @@ def examine(project: Project, agents: list[Agent] | None, *, own_rules: bool) ->
 
     With `own_rules` the project's rules file is examined; else those that the installed commands name.
     """
-    rules_files = {}
+    places: dict[tuple[str, bool], Project] = {}
     for agent in agents or AGENTS.values():
-        try:
-            hooks = [
-                hook
-                for hook in installed(Settings(project.path(agent.settings)))
-                if hook.verb != "pick-skill"
-            ]
-        except HookError as error:
-            yield Note("problem", f"{agent.name}: {error}")
-            continue
-        if not hooks:
+        found = False
+        for by_user in (False, True):
+            place = Project(project.root, agent=agent, by_user=by_user)
+            try:
+                settings = settings_of(place, agent)
+            except HookError as error:
+                # The user's settings may have comments, or be in any other state, if solvi is not in them.
+                if not by_user or is_installed_by_user(agent):
+                    found = True
+                    yield Note("problem", f"{agent.name}: {error}")
+                continue
+            hooks = [hook for hook in installed(settings) if hook.by_user == by_user]
+            judging = [hook for hook in hooks if hook.verb in JUDGING]
+            found = found or bool(judging)
+            for hook in judging:
+                yield _probe(place, agent, hook)
+                if unseen := _unseen_tools(agent, hook):
+                    yield Note(
+                        "problem", f"{agent.name}: the matcher of {hook.verb} misses {', '.join(unseen)}"
+                    )
+            if agent.name == "codex" and judging and (skipped := untrusted(settings, hooks)):
+                verbs = ", ".join(dict.fromkeys(hook.verb for hook in skipped))
+                yield Note(
+                    "problem", f"codex: it skips {verbs} until you start Codex here and trust them in /hooks"
+                )
+            for name in dict.fromkeys(hook.rules for hook in judging):
+                ruled = place if by_user else Project(project.root, agent=agent, rules=name)
+                places.setdefault((ruled.rules, ruled.has_user_rules), ruled)
+                yield from _unserved_rules(ruled, hooks)
+        if not found:
             yield Note("problem" if agents else "note", f"{agent.name}: not installed")
-        for hook in hooks:
-            yield _probe(project, agent, hook)
-            if unseen := _unseen_tools(agent, hook):
-                yield Note("problem", f"{agent.name}: the matcher of {hook.verb} misses {', '.join(unseen)}")
-            rules_files[project.path(hook.rules)] = True
-    if not rules_files and not agents:
+    if not places and not agents:
         yield Note("problem", "no agent has the guard; run `solvi hook install`")
-    for path in [project.rules] if own_rules or not rules_files else rules_files:
+    for place in [project] if own_rules or not places else places.values():
         try:
-            rules = load_rules(path)
+            rules = place.load_rules()
         except HookError as error:
             yield Note("problem", str(error))
-        else:
-            counted = f"{project.file(path)['path']}: {len(rules.all)} valid rules"
-            yield Note("ok" if rules.all else "problem", counted)
-            yield from _idle_globs(project, rules)
+            continue
+        names = [project.file(place.rules)["path"]] * (not place.is_guest) + [
+            user.rules_file()
+        ] * place.has_user_rules
+        packed = sum(bool(rule.pack) for rule in rules.all)
+        counted = f"{' over '.join(names)}: {len(rules.all)} valid rules"
+        counted += f", {packed} of them from packs" if packed else ""
+        yield Note("ok" if rules.all else "problem", counted)
+        yield from _idle_globs(project, rules)
+
+
+def _unserved_rules(project: Project, hooks: list[Hook]) -> Iterator[Note]:
+    """Rules that need a hook which is not installed, as after an install by an earlier solvi."""
+    try:
+        rules, agent = project.load_rules(), project.agent
+    except HookError:
+        return
+    verbs = {hook.verb for hook in hooks}
+    needs = {
+        "pre-tool": any(rule.no_read or rule.tools for rule in rules.all),
+        "post-command": rules.checks_after and bool(agent.after_events),
+        "pre-stop": any(rule.before_stop for rule in rules.all) and bool(agent.stop_event),
+    }
+    if missing := [verb for verb, is_needed in needs.items() if is_needed and verb not in verbs]:
+        text = f"{agent.name}: the rules need {', '.join(missing)}; `solvi hook install` adds what is missing"
+        yield Note("problem" if "pre-command" in verbs else "note", text)
+    for matcher in (
+        str(hook.matcher) for hook in hooks if hook.verb == "pre-tool" and hook.matcher not in (None, "*")
+    ):
+        for rule in rules.all:
+            with suppress(re.error):
+                unseen = [
+                    t for t in rule.tools if not t.startswith(("mcp", "*")) and not re.search(matcher, t)
+                ]
+                if unseen:
+                    yield Note(
+                        "note", f"{agent.name}: rule {rule.id}: pre-tool's matcher misses {', '.join(unseen)}"
+                    )
 
 
 def _unseen_tools(agent: Agent, hook: Hook) -> list[str]:
     """The verb's tools that the agent would not send to it."""
     if hook.event == CURSOR_SHELL_EVENT or hook.matcher in (None, "", "*"):
         return []
-    tools = agent.edit_tools if hook.verb == "pre-edit" else agent.shell_tools
+    tools = agent.tools_of(hook.verb)
     try:
         return [tool for tool in tools if not re.search(str(hook.matcher), tool)]
     except re.error:
@@ -85,7 +140,7 @@ def _unseen_tools(agent: Agent, hook: Hook) -> list[str]:
 
 def _probe(project: Project, agent: Agent, hook: Hook) -> Note:
     """Run the installed command as the agent would, on a sample that rules made for the purpose deny."""
-    tool = (agent.edit_tools if hook.verb == "pre-edit" else agent.shell_tools)[0]
+    tool = _PROBE if hook.verb == "pre-tool" else agent.tools_of(hook.verb)[0]
     given = _PROBE_INPUT | ({"command": _PROBE_PATCH} if tool == "apply_patch" else {})
     payload = {
         "hook_event_name": hook.event,
@@ -121,7 +176,7 @@ def _probe(project: Project, agent: Agent, hook: Hook) -> Note:
     return Note(
         "problem",
         f"{agent.name}: {hook.verb} does not deny a sample (exit {done.returncode}: {said}); "
-        f"run `solvi hook install --agent {agent.name}` again",
+        f"run `solvi hook install --agent {agent.name}{' --user' * project.by_user}` again",
     )
 
 
@@ -134,9 +189,7 @@ def _is_denial(agent: Agent, hook: Hook, output: str) -> bool:
         }
 
     try:
-        return bool(
-            json.loads(output, object_hook=without_reasons) == answer(agent, hook.event, DENY, _PROBE)
-        )
+        return bool(json.loads(output, object_hook=without_reasons) == answer(agent, DENY, _PROBE))
     except ValueError:
         return False
 
@@ -145,7 +198,7 @@ def _idle_globs(project: Project, rules: Rules) -> Iterator[Note]:
     root = project.file(project.root)
     paths = (os.path.relpath(path, project.root).replace(os.sep, "/") for path in files_below(project.root))
     names = [name for path in paths for name in project.file_in(root, path)["names"]]
-    for rule in rules.all:
+    for rule in (rule for rule in rules.all if not rule.pack):
         for glob in rule.paths:
             if not glob.startswith("!") and not Globs([glob]).covers(names) and not _is_there(project, glob):
                 hint = f"; for the folder's files, write {glob}/" * _is_bare_folder(project, glob)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import Any
 
 from tracecore.support import write_atomically
 
@@ -45,7 +44,7 @@ class Settings:
         if not isinstance(hooks, dict):
             raise HookError(f"{path} must hold an object, whose 'hooks' is an object; mend it and try again")
 
-    def entries(self, event: str) -> list[Any]:
+    def entries(self, event: str) -> list[object]:
         """The list of an event's hooks, created if need be."""
         entries = self.data.setdefault("hooks", {}).setdefault(event, [])
         if not isinstance(entries, list):

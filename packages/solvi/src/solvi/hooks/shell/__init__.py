@@ -1,1 +1,7 @@
-"""Shell text read as bash, and never run: what it would start and what it would write."""
+"""Reading a shell command as text. Nothing here looks at the disk, so a stored command reads the same later.
+
+`syntax` parses the text and `words` removes the quoting. `script` walks the tree and lists the simple
+commands (`command`), keeping track of each shell's folder and variables (`process`). It looks inside
+programs that start other programs (`wrappers`) and inside scripts that are handed to a shell (`nested`).
+`options` tells a program's options from its operands.
+"""

@@ -17,8 +17,8 @@ class Arguments:
     def __init__(
         self, words: Sequence[Word], valued: str = "", *, attached: str = "", ordered: bool = False
     ) -> None:
-        self.options: dict[str, Word] = {}
         self.operands: list[Word] = []
+        self.pairs: list[tuple[str, Word]] = []  # every option with its value, repeated ones too
         takes_value, ends_word = valued.split(), attached.split()
         rest = iter(words)
         for word in rest:
@@ -29,13 +29,14 @@ class Arguments:
             elif word.startswith("--"):
                 name, has_value, _ = word.partition("=")
                 apart = name in takes_value and not has_value
-                self.options[name] = next(rest, Word("")) if apart else word.after(len(name) + 1)
+                self.pairs.append((name, next(rest, Word("")) if apart else word.after(len(name) + 1)))
             else:
                 for end, letter in enumerate(word[1:], 2):
                     name, value = "-" + letter, word.after(end)
-                    self.options[name] = value or next(rest, value) if name in takes_value else value
+                    self.pairs.append((name, value or next(rest, value) if name in takes_value else value))
                     if name in takes_value or name in ends_word:
                         break
+        self.options = dict(self.pairs)
 
     def get(self, *names: str) -> Word | None:
         """The value of the first of these options that is given; None if none is."""
@@ -44,3 +45,7 @@ class Arguments:
     def has(self, *names: str) -> bool:
         """Whether one of these options is given."""
         return self.get(*names) is not None
+
+    def every(self, *names: str) -> list[Word]:
+        """The values of all uses of these options."""
+        return [value for name, value in self.pairs if name in names]

@@ -2,85 +2,45 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Sequence
-from enum import Enum
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 from tree_sitter import Node
 
 from ..errors import HookError
-from ..rules.patterns import program_name
+from .command import UNCHECKED, Command, Feed, Folder, into
+from .nested import SHELLS, Nested, runs_a_download, sets_up_the_shell
 from .options import Arguments
+from .process import FOREVER, Process, Value
 from .syntax import HERE_TEXT, is_broken, parse
 from .words import Word, read_words, source_of
-from .wrappers import wrapped
+from .wrappers import is_assignment, wrapped
 
 MAX_NESTING = 32
-_FOREVER = float("inf")
 
-_SHELLS = ("sh", "bash", "zsh", "dash")
 _SIMPLE = ("command", "declaration_command", "unset_command")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_CHAINS = ("redirected_statement", "list", "pipeline", "negated_command")
 # The grammar leaves these as plain text, though bash runs the substitution in `[[ a =~ ^$(b) ]]`.
 _PATTERNS = ("regex", "extglob_pattern")
 _WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
 # The grammar takes these for programs where bash refuses them.
 _STRAY = ("then", "else", "elif", "fi", "do", "done", "esac", "}")
 
-
-class Input(Enum):
-    """Where standard input comes from, if it is not text in the command."""
-
-    PIPE = "pipe"
-    OTHER = "other"
+# Standard input. A node stands for a pipe from that statement, whose commands are read first.
+_Stdin = Feed | Node
+# A node to read, with its shell, its input and the redirects that the grammar put above it.
+_Visit = tuple[Node, Process, _Stdin, Sequence[Node]]
 
 
-Stdin = Word | Input
-# The `cd` arguments that lead from the starting folder; None once one of them is not literal.
-Folder = tuple[Word, ...] | None
-# A step that says: what follows runs even if the `cd`s before it failed.
-UNCHECKED = Word("")
+class Redirect:
+    """A file that the shell itself opens."""
 
-
-class Command:
-    """One simple command, with where it runs and what it reads."""
-
-    def __init__(self, words: list[Word], folder: Folder, stdin: Stdin) -> None:
-        self.words, self.folder, self.stdin = words, folder, stdin
-        self.program = program_name(words[0])
-
-
-class _Shell:
-    """The folders that one shell process keeps track of."""
-
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
-        self.previous: Folder = None
-        self.pushed: list[Folder] = []
-        self.checked_until = _FOREVER  # up to this byte, commands run only if the last `cd` worked
-
-    def follow(self, command: Command) -> None:
-        operands = Arguments(command.words[1:]).operands
-        if command.program == "popd":
-            target = self.pushed.pop() if self.pushed else self.folder
-        else:
-            target = self.previous if operands == ["-"] else _into(self.folder, (*operands, Word("~"))[0])
-        if command.program == "pushd":
-            self.pushed.append(self.folder)
-        self.previous, self.folder = self.folder, target
-
-
-def _into(folder: Folder, step: Word | None) -> Folder:
-    if step is None:
-        return folder
-    if os.path.isabs(step) or step.startswith("~"):
-        folder = folder or ()
-    return (*folder, step) if folder is not None and step.is_literal else None
-
-
-_Visit = tuple[Node, _Shell, Stdin, Sequence[Node]]
+    def __init__(self, operator: str, target: Word, folder: Folder, remote: bool) -> None:
+        self.target, self.folder, self.remote = target, folder, remote
+        self.reads, self.appends = operator == "<", operator.endswith(">>")
+        self.writes_nothing = False  # as in `: > file`, which only empties it
 
 
 class Script:
@@ -88,84 +48,131 @@ class Script:
 
     def __init__(self, text: str, powershell: bool) -> None:
         self.commands: list[Command] = []
-        self.redirects: list[tuple[Word, Folder]] = []
+        self.redirects: list[Redirect] = []
         self.unparsed: list[str] = []
         self.hidden: list[tuple[str, Command]] = []  # commands that start something unknown, and why
         self._lenient = powershell
+        self._innermost: dict[Node, Command] = {}  # what each simple command's node ends up running
+        self._later: list[Callable[[], object]] = []
         if powershell:
             text = text.replace("`\n", " ").replace("`", "").replace("\\", "/")
-        self._read(text, _Shell(()), Input.OTHER, 0)
+        root = self._read(text, Process(), Feed(), 0)
+        # Traps and functions run later than they stand, so they are read when all variables are set.
+        for read in self._later:
+            read()
+        self.printer = self._printer(root)  # the command whose output is the script's, if there is just one
 
-    def _read(self, text: str, shell: _Shell, stdin: Stdin, depth: int) -> None:
+    def _read(self, text: str, shell: Process, stdin: _Stdin, depth: int) -> Node:
         root = parse(text)
         statements = [root]
         if (is_broken(root) or "\0" in text) and not self._lenient:
             self.unparsed.append(text)
             statements = _before_the_error(root)
+        self._walk(statements, shell, stdin, depth)
+        return root
+
+    def _walk(self, statements: list[Node], shell: Process, stdin: _Stdin, depth: int) -> None:
         stack: list[_Visit] = [(statement, shell, stdin, ()) for statement in reversed(statements)]
         while stack:
             stack += reversed(self._visit(*stack.pop(), depth))
 
     def _visit(
-        self, node: Node, shell: _Shell, stdin: Stdin, redirects: Sequence[Node], depth: int
+        self, node: Node, shell: Process, stdin: _Stdin, redirects: Sequence[Node], depth: int
     ) -> list[_Visit]:
         """Note what the node itself does, and return the nodes to visit next, in order."""
         if node.start_byte >= shell.checked_until:
-            shell.folder, shell.checked_until = _into(shell.folder, UNCHECKED), _FOREVER
+            shell.folder, shell.checked_until = into(shell.folder, UNCHECKED), FOREVER
         if node.type in _PATTERNS and "$(" in source_of(node).replace("\\$", ""):
-            self._read(f'a="{source_of(node)}"', _Shell(shell.folder), stdin, depth + 1)
+            self._read(f'a="{source_of(node)}"', shell.subshell(), stdin, depth + 1)
         children = node.named_children
-        own = [child for child in children if child.type == "file_redirect"]
+        redirects = [*(child for child in children if child.type == "file_redirect"), *redirects]
         others = [child for child in children if child.type not in ("file_redirect", "comment")]
-        if node.type in ("redirected_statement", "list", "pipeline", "negated_command") and others:
+        if node.type in _CHAINS and others:
             # The grammar hangs the redirects of `a && b > c` on the whole list; they belong to `b`.
-            later = Input.PIPE if node.type == "pipeline" else stdin
+            inputs = [stdin, *(others if node.type == "pipeline" else [stdin] * len(others))]
             return [
-                (child, shell, later if index else stdin, [*own, *redirects] if child == others[-1] else ())
-                for index, child in enumerate(others)
+                (child, shell, feed, redirects if child == others[-1] else ())
+                for child, feed in zip(others, inputs, strict=False)
             ]
-        inner_stdin, strays = stdin, []
-        for redirect in (*own, *redirects):
-            inner_stdin, words = self._redirect(redirect, shell.folder, inner_stdin)
+        inner_stdin, strays, first_redirect = stdin, [], len(self.redirects)
+        for redirect in redirects:
+            inner_stdin, words = self._redirect(redirect, shell, inner_stdin)
             strays += words
-        inside = [part for redirect in (*own, *redirects) for part in redirect.named_children]
+        opened = self.redirects[first_redirect:]
+        inside = [part for redirect in redirects for part in redirect.named_children]
         if node.type in _SIMPLE:
             # Substitutions run before the command, so before a `cd` takes effect.
-            before = _Shell(shell.folder)
-            self._simple(
-                node, strays, _Shell(shell.folder) if _is_idle_cd(node) else shell, inner_stdin, depth
-            )
+            before = shell.subshell()
+            self._simple(node, strays, before if _is_idle_cd(node) else shell, inner_stdin, depth)
+            for file in opened:
+                file.writes_nothing = _prints_nothing(self._innermost.get(node))
             return [(child, before, stdin, ()) for child in (*others, *inside)]
-        if node.type in _SUBSHELLS:
-            shell = _Shell(shell.folder)
-            inner_stdin = Input.PIPE if source_of(node).startswith(">(") else inner_stdin
+        for file in opened:
+            file.writes_nothing = node.type == "redirected_statement"
+        if node.type == "function_definition":
+            body = shell.subshell()
+            self._later.append(lambda: self._function(others, body, shell, depth))
+            return []
+        if node.type in ("variable_assignment", "for_statement"):
+            _assign(node, shell)
+        elif node.type in _SUBSHELLS:
+            shell = shell.subshell()
+            inner_stdin = Feed(piped=True) if source_of(node).startswith(">(") else inner_stdin
         return [(child, shell, inner_stdin, ()) for child in (*inside, *others)]
 
-    def _redirect(self, node: Node, folder: Folder, stdin: Stdin) -> tuple[Stdin, list[Word]]:
+    def _function(self, nodes: list[Node], body: Process, at_the_end: Process, depth: int) -> None:
+        """Read a function's body. It may be called at any time, so earlier and later values both count."""
+        for name, values in at_the_end.variables.items():
+            body.assign(name, values, certain=False)
+        body.variables = {name: values for name, values in body.variables.items() if name.isidentifier()}
+        self._walk(nodes, body, Feed(), depth)
+
+    def _redirect(self, node: Node, shell: Process, stdin: _Stdin) -> tuple[_Stdin, list[Word]]:
         """Note a redirect. Returns standard input after it, and the command's words that it took in."""
         operator = next((child.type for child in node.children if not child.is_named), "")
         parts = node.children_by_field_name("destination")
         words = read_words(parts, braces=operator != HERE_TEXT)
         if not words or operator.endswith("-"):
             return stdin, words
-        target = words[0]
-        if operator in _WRITING and not (operator == ">&" and target.rstrip("-").isdigit()):
-            self.redirects.append((target, folder))
+        target, piped = words[0], parts[0].type == "process_substitution"
+        names_a_file = not piped and not (operator == ">&" and target.rstrip("-").isdigit())
+        if operator in (*_WRITING, "<") and names_a_file:
+            targets = [word for reading in shell.readings([target]) for word in reading]
+            self.redirects += [Redirect(operator, word, shell.folder, shell.remote) for word in targets]
         if operator.startswith("<") and node.child_by_field_name("descriptor") is None:
-            piped = parts[0].type == "process_substitution"
-            stdin = target if operator == HERE_TEXT else Input.PIPE if piped else Input.OTHER
+            stdin = parts[0] if piped else Feed(target if operator == HERE_TEXT else None)
         return stdin, words[1:]
 
-    def _simple(self, node: Node, strays: list[Word], shell: _Shell, stdin: Stdin, depth: int) -> None:
-        skipped = ("file_redirect", "comment", *("variable_assignment",) * (node.type == "command"))
-        parts = [child for child in node.children if child.type not in skipped]
+    def _simple(self, node: Node, strays: list[Word], shell: Process, stdin: _Stdin, depth: int) -> None:
+        settings = [c for c in node.children if c.type == "variable_assignment" and node.type == "command"]
+        parts = [c for c in node.children if c.type not in ("file_redirect", "comment") and c not in settings]
         if parts and (source_of(parts[0]) in _STRAY or any(part.type == "subshell" for part in parts)):
             self.unparsed.append(source_of(node))
-        words = read_words(parts) + strays
-        may_fail = words[:1] in (["cd"], ["pushd"]) and self._may_fail_and_go_on(words[-1].base_name)
-        self._run(words, shell, stdin, depth)
+        feed = stdin if isinstance(stdin, Feed) else Feed(piped=True, source=self._printer(stdin))
+        env = [*shell.exported.values(), *next(shell.readings(read_words(settings, braces=False)))]
+        readings = [words for words in shell.readings(read_words(parts) + strays, is_command=True) if words]
+        moves = bool(readings) and readings[0][0] in ("cd", "pushd")
+        may_fail = moves and self._may_fail_and_go_on(readings[0][-1].base_name)
+        for words in readings:
+            command = Command(words, shell.folder, feed, env, remote=shell.remote)
+            self._innermost[node] = self._run(command, shell, depth)
+        if len(readings) > 1:
+            del self._innermost[node]
+            shell.folder = None if moves else shell.folder
         if may_fail:
             shell.checked_until = _checked_until(node)
+        for part in parts if node.type == "declaration_command" else ():
+            _declare(part, shell, exported=source_of(parts[0]) == "export")
+
+    def _printer(self, node: Node) -> Command | None:
+        """The simple command whose output a statement gives, or None if it has several."""
+        while node.type not in _SIMPLE:
+            inner = [child for child in node.named_children if child.type not in ("file_redirect", "comment")]
+            # The grammar reads `a && b | c` as a pipeline that starts with a list.
+            if not inner or (len(inner) > 1 and node.type not in ("pipeline", "list")):
+                return None
+            node = inner[-1]
+        return self._innermost.get(node)
 
     def _may_fail_and_go_on(self, name: str) -> bool:
         """False after `set -e`, or after a command that may have made the folder, like `git clone`."""
@@ -176,40 +183,91 @@ class Script:
             for command in self.commands
         )
 
-    def _run(self, words: list[Word], shell: _Shell, stdin: Stdin, depth: int) -> None:
-        if not words:
-            return
+    def _run(self, command: Command, shell: Process, depth: int) -> Command:
+        """Note a command and all that it starts. Returns the innermost command of a chain of wrappers."""
         if depth > MAX_NESTING:
             raise HookError(f"the command nests wrappers and scripts more than {MAX_NESTING} deep")
-        command = Command(words, shell.folder, stdin)
         self.commands.append(command)
+        words = command.words
         if words[0].hides_program:
             self.hidden.append(("the program is only known once the shell expands it", command))
-        elif command.program in ("cd", "pushd", "popd"):
-            shell.follow(command)
+        elif runs_a_download(command):
+            self.hidden.append(("it runs code straight from a download", command))
+        elif command.program == "eval" and sets_up_the_shell(command):
+            pass
         elif command.program == "eval":
-            self._read(" ".join(words[1:]).removeprefix("-- "), shell, stdin, depth + 1)
-        elif command.program in _SHELLS:
+            self._read(" ".join(words[1:]).removeprefix("-- "), shell, command.stdin, depth + 1)
+        elif command.program == "trap" and len(given := Arguments(words[1:], ordered=True).operands) > 1:
+            self._later.append(partial(self._read, given[0], shell, Feed(), depth + 1))
+        elif command.program in SHELLS:
             self._nested_shell(command, depth + 1)
-        for inner, step in wrapped(words):
+        else:
+            shell.follow(command)
+        innermost = command
+        for inner in wrapped(command):
             same_shell = command.program in ("command", "builtin", "time")
-            inner_shell = shell if same_shell else _Shell(_into(shell.folder, step))
-            self._run(inner, inner_shell, Input.OTHER if command.program == "xargs" else stdin, depth + 1)
+            started = self._run(inner, shell if same_shell else Process.started_by(inner), depth + 1)
+            innermost = command if command.program == "find" else started
+        return innermost
 
     def _nested_shell(self, command: Command, depth: int) -> None:
-        # `+o name` turns off what `-o name` turns on.
-        words = [Word("-" + word[1:]) if word.startswith("+") else word for word in command.words[1:]]
-        given = Arguments(words, "-o -O --rcfile --init-file", ordered=True)
-        script = given.operands[0] if given.operands else None
-        from_stdin = given.has("-s") or script in (None, "-", "/dev/stdin")
-        if given.has("-c") and script is None:
-            self.hidden.append(("the shell is handed its script by another program", command))
-        elif given.has("-c"):
-            self._read(str(script), _Shell(command.folder), command.stdin, depth)
-        elif from_stdin and isinstance(command.stdin, Word):
-            self._read(command.stdin, _Shell(command.folder), Input.OTHER, depth)
-        elif command.stdin is Input.PIPE if from_stdin else str(script).startswith("<("):
-            self.hidden.append(("the shell reads its script from a pipe", command))
+        nested = Nested(command)
+        if nested.hidden:
+            self.hidden.append((nested.hidden, command))
+        if nested.text is not None:
+            stdin = Feed() if nested.from_stdin else command.stdin
+            self._read(nested.text, Process.started_by(command, nested.arguments), stdin, depth)
+
+
+def _assign(node: Node, shell: Process) -> None:
+    """Follow a `NAME=value`, or the head of a `for` loop."""
+    is_loop, parent = node.type == "for_statement", node.parent or node
+    target = node.child_by_field_name("variable" if is_loop else "name")
+    if target is None:
+        return
+    name, parts = source_of(target).partition("[")[0], node.children_by_field_name("value")
+    if (
+        target.type == "subscript"
+        or any(child.type == "+=" for child in node.children)
+        or (is_loop and not parts)
+    ):
+        shell.variables.pop(name, None)
+        return
+    values: list[Value]
+    if is_loop:
+        values = [(word,) for reading in shell.readings(read_words(parts)) for word in reading]
+    elif parts and parts[0].type == "array":
+        values = [tuple(reading) for reading in shell.readings(read_words(parts[0].named_children))]
+    else:
+        readings = shell.readings(read_words(parts, braces=False))
+        values = [(r[0] if len(r) == 1 else Word(" ".join(word.shape for word in r)),) for r in readings]
+    parent = (
+        (parent.parent or parent)
+        if parent.type in ("declaration_command", "variable_assignments")
+        else parent
+    )
+    # `NAME=value command` sets the variable for that command alone.
+    if values and (is_loop or parent.type != "command"):
+        shell.assign(name, values, certain=is_loop or parent.type in ("program", *_SUBSHELLS))
+
+
+def _declare(part: Node, shell: Process, *, exported: bool) -> None:
+    """Follow one argument of `export`, `local` or the like."""
+    if part.type == "variable_assignment":
+        _assign(part, shell)
+    name = source_of(part).partition("=")[0]
+    if exported and is_assignment(f"{name}=") and (values := shell.variables.get(name)):
+        is_known = len(values) == 1 and len(values[0]) == 1
+        shell.exported[name] = Word(
+            f"{name}={(values[0][0] if is_known else Word.expansion('$' + name)).shape}"
+        )
+
+
+def _prints_nothing(command: Command | None) -> bool:
+    if command is None:
+        return False
+    text = command.printed()
+    return command.words in ([":"], ["true"], ["cat", "/dev/null"]) or (text is not None and not text.strip())
 
 
 def _checked_until(node: Node) -> float:
@@ -218,11 +276,11 @@ def _checked_until(node: Node) -> float:
         if (operator := node.next_sibling) and operator.type == "||":
             fallback = source_of(operator.next_named_sibling or operator)
             if re.search(r"\b(?:exit|return|continue|break|mkdir)\b", fallback):
-                return _FOREVER
+                return FOREVER
         node = node.parent
     after = node.next_sibling
     after = after.next_sibling if after and after.type == ";" else after
-    return _FOREVER if after and after.type in ("then", "do_group") else node.end_byte
+    return FOREVER if after and after.type in ("then", "do_group") else node.end_byte
 
 
 def _is_idle_cd(node: Node) -> bool:

@@ -112,8 +112,8 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
     if found == b"`":
         return _backticks(found + rest, quoted)
     if found == b"$" and (name := re.match(_MISREAD_OPERATOR, rest)):
-        # The grammar misreads `${a:$i:1}` and `${a#$(b)}`. A default value runs the same substitutions.
-        return found + name[1] + b":-" + rest[name.end() :]
+        # The grammar misreads `${a:$i:1}` and `${a#$(b)}`. `${a:+...}` runs the same substitutions.
+        return found + name[1] + b":+" + rest[name.end() :]
     if found == b"$" and (default := re.match(_OPERATOR_IN_DEFAULT, rest)):
         return found + default[1] + b"\\" + rest[default.end(1) :]
     if found.startswith(b"$"):
