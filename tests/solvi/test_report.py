@@ -57,7 +57,7 @@ def test_a_decision_in_each_format():
         "| 1 | extract | word | 'Hello' | quotes 'Hello' at doc\\[0:5\\]; confidence 0.50 |"
         in response.report()
     )
-    assert '<td class="text">Hello there; reads word, doc</td>' in response.report(format="html")
+    assert '>Hello there; reads word, doc</span></td>' in response.report(format="html")
     with pytest.raises(ValueError, match="'pdf'"):
         response.report("pdf")
 
@@ -110,3 +110,19 @@ def test_the_pages_in_a_browser(store, chromium):
     heights = page.eval_on_selector_all("rect", "bars => bars.map(bar => bar.getBoundingClientRect().height)")
     assert heights == [page.locator("svg").bounding_box()["height"]] * 33
     assert trouble == []
+
+
+def test_on_a_phone_and_from_right_to_left(chromium):
+    catalog = Catalog()
+
+    @catalog.rule("go")
+    def go(cities, note):
+        return True
+
+    system = System(catalog, [Question("go", "Go?", Answer.yes_no())])
+    page = chromium.new_page(offline=True, viewport={"width": 375, "height": 800})
+    page.set_content(system.ask({"cities": ["חיפה", "עכו"], "note": "pay \u202e91"}).report("html"))
+    why = page.locator('td[data-label="Why"]').first.bounding_box()
+    assert why["width"] > 280 and why["x"] + why["width"] <= 375
+    first, second = (each.bounding_box()["x"] for each in page.locator("code bdi").all())
+    assert first < second and r"pay \u202e91" in page.inner_text("main") and "\u202e" not in page.content()

@@ -167,3 +167,111 @@ def test_in_a_notebook(show):
     expect(first.locator("#panel")).to_contain_text("{area} * {price}")
     expect(second.locator("#panel")).to_contain_text("No differences")
     assert page.locator("style, script").count() == 0
+
+
+FILING = """[Page 4]
+
+Trading was steady. The Basic plan is $40 a month. Cancel any time.
+
+Results (in millions)
+
+| | 2019 | 2018 |
+|---|---|---|
+| Sales | 1,452.4 | 1,146.2 |
+| Other | (16.6) | 3.1 |
+"""
+
+
+def filed(text=FILING, sales=1_452_400_000, price=40):
+    kb = BeliefBase(strict=True)
+    kb.add_document("filing", text)
+    kb.cite("sales", sales, document="filing", row="Sales", column="2019")
+    kb.cite("price", price, document="filing", quote=f"${price} a month")
+    kb.derive("plans", lambda sales, price: sales // price, "sales", "price")
+    return kb
+
+
+def test_a_quote_and_a_cell_stand_in_their_places(show):
+    kb = filed()
+    assert "document:filing, page 4 (row 'Sales', column '2019', in millions)" in kb.proof("plans").render()
+    page = show(kb.proof("plans").to_html(kb))
+    card(page, "price@1").click()
+    expect(page.locator(".excerpt")).to_contain_text("steady. The Basic plan is $40 a month. Cancel")
+    assert page.inner_text("#panel mark") == "$40 a month" and "In filing, page 4" in page.inner_text(
+        "#panel"
+    )
+    for html, rows in ((kb.proof("plans").to_html(kb), 3), (kb.proof("plans").to_html(), 2)):
+        card(show(html), "sales@1").click()
+        assert page.locator("#panel tr").count() == rows and page.inner_text("td mark") == "1,452.4"
+        assert page.locator("th.leads").all_inner_texts() == ["2019", "Sales"]
+        assert page.inner_text(".scale") == "Stated in millions"
+
+
+def test_errors_come_first_and_the_badge_leads_to_them(show):
+    kb = BeliefBase()
+    keys = [kb.assume(f"guess{n}", n).key for n in range(60)]
+    page = show(kb.proof(*keys).to_html(kb))
+    card(page, "guess3@1").click()
+    page.get_by_role("button", name="Verified, with warnings").click()
+    expect(page.locator(".findings.warning")).to_be_focused()
+    expect(page.get_by_text("Warnings (60)")).to_be_in_viewport()
+    kb.assert_("rumour", 1, source="model:m")
+    page = show(kb.proof(*keys, "rumour").to_html(kb))
+    page.fill("#search", "guess")
+    page.get_by_role("button", name="Verification failed").click()
+    first = page.locator("#panel > :first-child")
+    expect(first).to_be_focused()
+    assert first.inner_text().startswith("Errors (1)") and "rumour" in first.inner_text()
+
+
+IS_CUT = "nodes => nodes.some(node => node.scrollWidth > node.clientWidth)"
+
+
+def test_in_a_diff_each_value_has_its_own_evidence(show):
+    old = filed()
+    new = filed(FILING.replace("1,452.4", "1,398.0").replace("$40", "$45"), 1_398_000_000, 45)
+    old.assert_("staff", 85, source="tool:hr")
+    new.assume("staff", 85)
+    new.retract("price")
+    page = show(old.proof("plans", "staff").diff(new.proof("plans", "staff")).to_html(new))
+    assert not page.eval_on_selector_all(".value s, .value [dir]", IS_CUT)
+    assert card(page, "staff@1").locator(".chip").all_inner_texts() == ["IN", "new source"]
+    assert card(page, "price@1").locator(".chip").all_inner_texts() == ["OUT", "was IN"]
+    card(page, "price@1").click()
+    assert [page.inner_text(f".{side} blockquote") for side in ("was", "now")] == [
+        "$40 a month",
+        "$45 a month",
+    ]
+    page.fill("#search", "1452400000")
+    page.keyboard.press("Enter")
+    assert [page.inner_text(f".{side} mark") for side in ("was", "now")] == ["1,452.4", "1,398.0"]
+
+
+def test_long_keys_back_focus_and_the_search_box(show):
+    first, second = (f"company:acme-holdings-international:segment:cloud:revenue:{y}" for y in (2018, 2019))
+    proof = graph({first: [], second: [first], "root": [second]})
+    width = show(proof.to_html()).locator("#search").bounding_box()["width"]
+    page = show(proof.to_html(title="A long title " * 40))
+    assert page.locator("#search").bounding_box()["width"] == width
+    assert [tail[-4:] for tail in page.locator(".card .tail").all_inner_texts()] == ["2018", "2019"]
+    assert not page.eval_on_selector_all(".card .key", IS_CUT)
+    card(page, "root@1").press("Enter")
+    expect(page.locator("#panel")).to_be_focused()
+    for year in ("2019", "2018"):
+        page.locator("#panel .link", has_text=year).click()
+    for title in (f"{second}@1", "root@1", "3 steps, 1 premise"):
+        page.get_by_role("button", name="Back").click()
+        expect(page.locator("#panel h2")).to_have_text(title)
+        expect(page.locator("#panel")).to_be_focused()
+
+
+def test_right_to_left_text_keeps_its_order(show):
+    kb = BeliefBase()
+    kb.assert_("cities", ["חיפה", "עכו"], claim="pay \u202e91\u202c now")
+    kb.assert_("note", "המחיר הוא 40 USD.")
+    page = show(kb.proof("cities", "note").to_html(kb))
+    card(page, "cities@1").click()
+    first, second = (each.bounding_box()["x"] for each in page.locator(".whole bdi").all())
+    assert first < second and r"pay \u202e91\u202c now" in page.inner_text("#panel")
+    card(page, "note@1").click()
+    expect(page.locator(".whole")).to_have_css("direction", "rtl")

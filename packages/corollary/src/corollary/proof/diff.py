@@ -8,7 +8,7 @@ from typing import Any
 from tracecore.support import printable
 
 from ..belief import Status
-from ..proof_steps import SupportGraph
+from ..proof_steps import Base, SupportGraph
 from ..values import contrast, values_equal
 from . import viewer
 from .text import basis
@@ -37,8 +37,11 @@ class ProofDiff:
         """Whether both proofs have the same keys, values, statuses and sources."""
         return not (self.added or self.removed or self.changed or self.status_changed or self.source_changed)
 
-    def to_html(self, *, title: str | None = None) -> str:
-        """A self-contained page that shows the changes in one graph, and each proof alone."""
+    def to_html(self, kb: Base | None = None, *, title: str | None = None) -> str:
+        """A self-contained page that shows the changes in one graph, and each proof alone.
+
+        With `kb`, the later proof's quotes and cells are shown in their places in its documents.
+        """
         if self._proofs is None:
             raise ValueError("this diff does not know its proofs; get it from before.diff(after)")
         changes = {
@@ -50,7 +53,8 @@ class ProofDiff:
         }
         before, after = self._proofs
         title = title or f"Changes to the proof of {', '.join(after.roots)}"
-        return viewer.render_page(title, viewer.diff_views(before, after, changes), str(self))
+        views = viewer.diff_views(before, after, changes, {} if kb is None else kb.documents)
+        return viewer.render_page(title, views, str(self))
 
     def _repr_html_(self) -> str | None:
         return None if self._proofs is None else viewer.notebook_frame(self.to_html())

@@ -83,10 +83,9 @@ class Proof(SupportGraph):
         title: str | None = None,
         strict: bool | None = None,
     ) -> str:
-        """A self-contained page to explore the proof, with the results of `verify(kb, checks=, at=)`."""
-        view = viewer.proof_view(
-            self, self.verify(kb, checks=checks, at=at, strict=strict), has_base=kb is not None
-        )
+        """A self-contained page to explore the proof, with the results of `verify` for these arguments."""
+        report = self.verify(kb, checks=checks, at=at, strict=strict)
+        view = viewer.proof_view(self, report, None if kb is None else kb.documents)
         return viewer.render_page(title or f"Proof of {', '.join(self.roots)}", [view], self.render())
 
     def _repr_html_(self) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tracecore.support import printable
 
+from ..errors import CitationError
+from ..evidence.citations import cited_cell
 from ..proof_steps import ProofStep, SupportGraph
 from ..values import format_value
 
@@ -28,12 +30,26 @@ def source_of(step: ProofStep) -> str:
 
 
 def basis(step: ProofStep) -> str:
-    """Where a step has its value from: the source, with its quote or formula."""
+    """Where a step has its value from: the source, with its quote, cell or formula."""
     reason = step.justification
     if reason is None:
         return source_of(step)
     words = reason.source.quote or reason.formula
-    return source_of(step) + (printable(f" {words!r}") if words else "")
+    return source_of(step) + (printable(f" {words!r}") if words else "") + _cell_of(step)
+
+
+def _cell_of(step: ProofStep) -> str:
+    """The row, headers and scale of the cell that a step cites, if it cites one."""
+    try:
+        cell = cited_cell((step.justification or step.belief).source)
+    except CitationError:
+        return " (a damaged record of a cell)"
+    return printable(f" ({cell})") if cell else ""
+
+
+def _page_of(step: ProofStep) -> str:
+    page = (step.justification or step.belief).source.detail.get("page")
+    return f", page {page}" if type(page) is int else ""
 
 
 def render_tree(proof: SupportGraph, *, show_sources: bool = True, ascii: bool = False) -> str:
@@ -50,7 +66,7 @@ def render_tree(proof: SupportGraph, *, show_sources: bool = True, ascii: bool =
         elif ref in labels:
             label = labels[ref] + ("  (see above)" if step.antecedents else "")
         else:
-            source = f"  {source_of(step)}" if show_sources else ""
+            source = f"  {source_of(step)}{_page_of(step)}{_cell_of(step)}" if show_sources else ""
             parts = (statement(step), f"  [{step.status} {step.confidence:.2f}]", source)
             label = "".join(parts)
             labels[ref] = "".join(part[:MAX_REPEATED] + "..." * (len(part) > MAX_REPEATED) for part in parts)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .blocks import Cell, Code, Outline, Section, Share, Status, Table
 from .chart import to_figure
-from .tags import Html, tag
+from .tags import Html, isolated, tag
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -31,7 +31,7 @@ def to_html(report: Outline) -> str:
 
 
 def _section(section: Section) -> Html:
-    parts = [tag("h2", section.title)]
+    parts = [isolated("h2", section.title)]
     if section.note:
         parts.append(tag("p", section.note, class_="note"))
     if section.chart:
@@ -43,7 +43,9 @@ def _table(table: Table) -> Html:
     kinds = ["number" if table.is_numeric(column) else "text" for column in range(len(table.header))]
 
     def row(name: str, cells: list[Cell] | list[str]) -> Html:
-        return tag("tr", *(tag(name, _inline(cell), class_=k) for cell, k in zip(cells, kinds, strict=True)))
+        # On a phone a row is stacked, and each cell then shows its own label.
+        labelled = zip(cells, kinds, table.header, strict=True)
+        return tag("tr", *(tag(name, _inline(c), class_=k, data_label=label) for c, k, label in labelled))
 
     body = tag("tbody", *(row("td", cells) for cells in table.rows))
     return tag("div", tag("table", tag("thead", row("th", table.header)), body), class_="scroll")
@@ -51,9 +53,9 @@ def _table(table: Table) -> Html:
 
 def _inline(cell: Cell) -> str:
     if isinstance(cell, Code):
-        return tag("code", cell)
+        return isolated("code", cell)
     if isinstance(cell, Status):
         return tag("span", cell, class_="status", data_status=cell)
     if isinstance(cell, Share):
         return tag("span", str(cell), class_="share", style=f"--share:{cell:.1%}")
-    return f"{cell:,}" if isinstance(cell, int) else cell
+    return f"{cell:,}" if isinstance(cell, int) else isolated("span", cell)

@@ -10,24 +10,26 @@ function confidenceBar(confidence) {
 }
 
 function cardElement(card, isRoot, hiddenNeeds) {
-  const classes = ["card", card.status === "IN" ? "" : "out", card.premise && "premise", isRoot && "root", card.change];
-  const was = card.was && card.change === "changed" && element("s", "", card.was.value);
+  const classes = ["card", card.status === "IN" ? "" : "out", card.premise && "premise", isRoot && "root",
+    card.change === "source" ? "resourced" : card.change];
+  const was = card.was && card.change === "changed" && prose("s", "", card.was.value);
+  const chips = changeChips(card).filter(Boolean);
   const node = element(
     "button",
     classes.filter(Boolean).join(" "),
     element("span", "row",
-      element("span", "key", card.key),
+      keyLabel(card.key),
       needsAttention(card) && mark(worstLevel(card.findings)),
       hiddenNeeds && element("span", "chip folded", `+${hiddenNeeds}`),
-      card.change !== "changed" && changeChip(card),
       statusChip(card)),
-    element("span", "row value", was, was && element("span", "arrow", "\u2192"), element("span", "", card.value)),
+    element("span", "value", was, element("span", "row", was && element("span", "arrow", "\u2192"), prose("span", "", card.value))),
+    chips.length && element("span", "row", chips),
     element("span", "row",
       element("span", `source from-${card.sourceKind}`, card.source),
       confidenceBar(Number(card.confidence)),
       element("span", "confidence", card.confidence)),
   );
-  node.title = card.claim || card.key;
+  node.title = spelledOut(card.claim || card.key);
   node.dataset.ref = card.ref;
   return node;
 }
@@ -45,8 +47,6 @@ class Graph {
     this.viewport = byId("viewport");
     this.onSelect = onSelect;
     this.scale = 1;
-    byId("sheet").style.setProperty("--card-width", `${CARD.width}px`);
-    byId("sheet").style.setProperty("--card-height", `${CARD.height}px`);
     byId("fold").onclick = () => this.toggleFolds();
     byId("zoom-in").onclick = () => this.zoom(this.scale * ZOOM.step);
     byId("zoom-out").onclick = () => this.zoom(this.scale / ZOOM.step);
@@ -62,6 +62,9 @@ class Graph {
   show(view) {
     this.view = view;
     this.layout = null;
+    Object.assign(CARD, view.cards.some((card) => card.was) ? ROOMY_CARD : PLAIN_CARD);
+    byId("sheet").style.setProperty("--card-width", `${CARD.width}px`);
+    byId("sheet").style.setProperty("--card-height", `${CARD.height}px`);
     this.folds = new Folds(view);
     byId("fold").hidden = !this.folds.hidden.size;
     this.draw();
@@ -93,10 +96,7 @@ class Graph {
   }
 
   pick(index) {
-    if (this.folds.hiddenNeeds(index)) {
-      this.reveal(index);
-      this.nodes.get(index).focus({ preventScroll: true });
-    }
+    if (this.folds.hiddenNeeds(index)) this.reveal(index);
     this.onSelect(index);
   }
 

@@ -1,7 +1,9 @@
 // A layered drawing: each step one layer beyond the furthest step that uses it, then few crossings,
 // then straight edges. No function here recurses, so any depth works.
 
-const CARD = { width: 200, height: 74 };
+const PLAIN_CARD = { width: 200, height: 74 };
+const ROOMY_CARD = { width: 240, height: 108 }; // for an old value above the new, and what else changed
+const CARD = { ...PLAIN_CARD }; // the size in the view that is shown
 const PADDING = 28;
 const LANE = 12; // the room taken by an edge that passes through a layer
 const MAX_WAYPOINTS = 20000; // beyond this, long edges run straight behind the cards

@@ -2,30 +2,59 @@
 
 const views = JSON.parse(byId("views").textContent);
 const search = byId("search");
-const graph = new Graph(select);
+const panel = byId("panel");
+const graph = new Graph(visit);
 let view = null;
 let selected = null;
 let matches = null;
+let trail = []; // the steps that Back returns to
 
 function select(index) {
   selected = index;
   graph.highlight(selected, matches);
   let content;
-  if (selected !== null) content = stepPanel(view, selected, goTo);
+  if (selected !== null) content = stepPanel(view, selected, goTo, goBack);
   else content = matches ? searchPanel(view, matches, goTo) : overviewPanel(view, goTo);
-  byId("panel").replaceChildren(...content.filter(Boolean));
-  byId("panel").scrollTop = 0;
+  panel.replaceChildren(...content.filter(Boolean));
+  panel.scrollTop = 0;
+  revealMarks(panel);
+}
+
+function reveal(index) {
+  if (index !== null) graph.reveal(index);
+  select(index);
+}
+
+// The reader chose a step, or none. The keyboard goes on from the panel.
+function visit(index) {
+  if (index === null) trail = [];
+  else if (index !== selected) trail.push(selected);
+  select(index);
+  if (index !== null) panel.focus({ preventScroll: true });
 }
 
 function goTo(index) {
-  if (index !== null) graph.reveal(index);
-  select(index);
+  graph.reveal(index);
+  visit(index);
+}
+
+function goBack() {
+  reveal(trail.pop() ?? null);
+  panel.focus({ preventScroll: true });
+}
+
+function showFindings() {
+  search.value = "";
+  runSearch();
+  const findings = panel.querySelector(".findings") ?? panel;
+  findings.focus({ preventScroll: true });
+  if (findings !== panel) panel.scrollTop = findings.offsetTop - 14;
 }
 
 function searchText(card) {
   const findings = (card.findings ?? []).map((finding) => finding.message);
   const texts = [card.ref, card.value, card.whole, card.whole.replaceAll(",", ""), card.claim, card.source];
-  return [...texts, card.quote, card.formula, ...findings].join("\n").toLowerCase();
+  return [...texts, card.basis, card.quote, card.formula, ...findings, card.was && searchText(card.was)].join("\n").toLowerCase();
 }
 
 // Every word must occur in a step. A step whose key is the whole query comes first.
@@ -41,7 +70,7 @@ function findMatches() {
 function runSearch() {
   matches = findMatches();
   if (matches?.length) graph.reveal(matches[0]);
-  select(null);
+  visit(null);
 }
 
 function show(next) {
@@ -50,7 +79,8 @@ function show(next) {
   views.forEach((each) => each.tab.setAttribute("aria-pressed", each === view));
   graph.show(view);
   matches = findMatches();
-  goTo(indexesWhere(view, (card) => card.key === key).at(-1) ?? null);
+  trail = [];
+  reveal(indexesWhere(view, (card) => card.key === key).at(-1) ?? null);
 }
 
 search.addEventListener("input", runSearch);
@@ -58,12 +88,14 @@ search.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !matches?.length) return;
   const at = matches.indexOf(selected);
   goTo(matches.at(event.shiftKey ? Math.max(at, 0) - 1 : (at + 1) % matches.length));
+  search.focus(); // so that Enter goes on to the next
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== search) {
     event.preventDefault();
     search.focus();
   } else if (event.key === "Escape") {
+    if (event.target !== search) graph.nodes.get(selected)?.focus();
     search.value = "";
     runSearch();
   }
@@ -72,5 +104,5 @@ document.addEventListener("keydown", (event) => {
 for (const each of views) each.tab = button("", () => show(each), each.name);
 if (views.length > 1) byId("tabs").append(...views.map((each) => each.tab));
 const { verdict } = views[0];
-if (verdict) byId("verdict").append(element("span", `verdict ${verdict.level}`, mark(verdict.level), verdict.text));
+if (verdict) byId("verdict").append(button(`verdict ${verdict.level}`, showFindings, mark(verdict.level), verdict.text));
 show(views[0]);

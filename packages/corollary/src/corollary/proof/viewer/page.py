@@ -11,7 +11,7 @@ from tracecore.support import printable
 
 from .views import View
 
-_SCRIPTS = ("dom.js", "layout.js", "folds.js", "graph.js", "panel.js", "main.js")
+_SCRIPTS = ("dom.js", "layout.js", "folds.js", "graph.js", "excerpt.js", "panel.js", "main.js")
 
 
 def render_page(title: str, views: list[View], plain_text: str) -> str:

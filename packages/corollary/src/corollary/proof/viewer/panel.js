@@ -17,7 +17,7 @@ function indexesWhere(view, test) {
 function stepList(view, indexes, goTo, note = () => null) {
   const links = indexes.slice(0, LIST_PAGE).map((index) => {
     const card = view.cards[index];
-    const line = element("span", "row", element("span", "key", card.key), element("span", "brief", card.value),
+    const line = element("span", "row", keyLabel(card.key), prose("span", "brief", card.value),
       card.status !== "IN" && statusChip(card));
     return button("link", () => goTo(index), line, note(card));
   });
@@ -32,19 +32,34 @@ function findingLine({ check, level, message }) {
   return element("span", "finding", mark(level), element("span", "", element("b", "", check), message && ` ${message}`));
 }
 
+const FINDING_TITLES = { error: "Errors", warning: "Warnings", skipped: "Not checked" };
+
+// The findings of one level, each under its step. The verdict's badge leads here.
+function findingsSection(view, level, goTo) {
+  const ofLevel = (holder) => (holder.findings ?? []).filter((finding) => finding.level === level);
+  const count = [view, ...view.cards].reduce((sum, holder) => sum + ofLevel(holder).length, 0);
+  const steps = stepList(view, indexesWhere(view, (card) => ofLevel(card).length), goTo, (card) => ofLevel(card).map(findingLine));
+  const node = section(`${FINDING_TITLES[level]} (${count.toLocaleString("en")})`, ofLevel(view).map(findingLine), steps);
+  return node && Object.assign(node, { className: `findings ${level}`, tabIndex: -1 });
+}
+
 function overviewPanel(view, goTo) {
   const list = (test, note) => stepList(view, indexesWhere(view, test), goTo, note);
+  const was = (field) => (card) => card.was && element("span", "muted", "was ", prose("bdi", "", card.was[field]));
   const premises = view.cards.filter((card) => card.premise).length;
   const unchanged = view.compared && !view.cards.some((card) => card.change);
   return [
+    findingsSection(view, "error", goTo),
     element("h2", "", `${plural(view.cards.length, "step")}, ${plural(premises, "premise")}`),
     element("p", "muted time", view.time),
     unchanged && element("p", "", "No differences."),
     section("Proves", stepList(view, view.roots, goTo)),
     section("Checks", (view.checks ?? []).map(findingLine)),
-    section("Findings", (view.findings ?? []).map(findingLine), list(needsAttention, (card) => card.findings.map(findingLine))),
-    section("Changed", list((card) => card.change === "changed", (card) => card.was && element("span", "muted", `was ${card.was.value}`))),
-    section("Status changed", list((card) => card.change === "status", (card) => card.was && element("span", "muted", `was ${card.was.status}`))),
+    findingsSection(view, "warning", goTo),
+    findingsSection(view, "skipped", goTo),
+    section("Changed", list((card) => card.change === "changed", was("value"))),
+    section("Status changed", list((card) => card.change === "status" || (card.was && card.was.status !== card.status), was("status"))),
+    section("Source changed", list((card) => card.change === "source" || card.hasNewSource, was("basis"))),
     section("Added", list((card) => card.change === "added")),
     section("Removed", list((card) => card.change === "removed")),
     element("p", "muted hint", "Click a step for its justification. Drag to move; Ctrl and the wheel zoom; / searches."),
@@ -58,26 +73,34 @@ function searchPanel(view, matches, goTo) {
   ];
 }
 
-function standing(card) {
-  return element("p", "row standing", statusChip(card), element("span", "muted", `confidence ${card.confidence}`), changeChip(card));
+// A value with its own claim and evidence.
+function statement(card) {
+  return [
+    element("p", "row standing", statusChip(card), element("span", "muted", `confidence ${card.confidence}`), changeChips(card)),
+    prose("pre", "whole", card.whole),
+    card.claim && card.claim !== card.whole && prose("p", "", card.claim),
+    ...evidenceSections(card),
+  ];
 }
 
-function stepPanel(view, index, goTo) {
+function comparedStatement(title, card) {
+  const node = section(`${title}: ${card.ref}`, statement(card), element("p", "muted", card.source));
+  node.className = `side ${title.toLowerCase()}`;
+  return node;
+}
+
+function stepPanel(view, index, goTo, goBack) {
   const card = view.cards[index];
-  const facts = card.facts.flatMap(([label, text]) => [element("dt", "", label), element("dd", "", text)]);
-  const allClear = view.checks?.length && findingLine({ check: "No findings", level: "ok" });
+  const facts = card.facts.flatMap(([label, text]) => [element("dt", "", label), prose("dd", "", text)]);
+  const findings = LEVELS.flatMap((level) => (card.findings ?? []).filter((finding) => finding.level === level));
+  const allClear = view.checks?.length && !findings.length && findingLine({ check: "No findings", level: "ok" });
   return [
-    button("back", () => goTo(null), "\u2190 Back"),
-    element("h2", "", card.ref),
-    standing(card),
-    element("pre", "whole", card.whole),
-    card.claim && element("p", "", card.claim),
-    card.was && section(`Before: ${card.was.ref}`, standing(card.was), element("pre", "whole", card.was.whole),
-      element("p", "muted", card.was.source)),
-    section("Quote", card.quote && element("blockquote", "", card.quote)),
-    section("Formula", card.formula && element("pre", "", card.formula)),
+    button("back", goBack, "\u2190 Back"),
+    prose("h2", "", card.ref),
+    section("Findings", findings.map(findingLine)),
+    ...(card.was ? [comparedStatement("Now", card), comparedStatement("Was", card.was)] : statement(card)),
     section("Justification", element("dl", "", facts)),
-    section("Checks", card.findings?.length ? card.findings.map(findingLine) : allClear),
+    section("Checks", allClear),
     section("Rests on", stepList(view, card.needs, goTo)),
     section("Used by", stepList(view, indexesWhere(view, (other) => other.needs.includes(index)), goTo)),
   ];
