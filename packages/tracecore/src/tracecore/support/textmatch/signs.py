@@ -15,8 +15,11 @@ _LOSS = r"loss(?:es)?|lost|deficits?|shortfalls?|outflows?|negative|overdra(?:ft
 _FALL = (
     r"fell|fall(?:s|en|ing)?|drop(?:s|ped|ping)?|(?:declin|decreas|reduc|plung|tumbl)(?:e[sd]?|ing)|"
     r"reductions?|down|lower(?:ed)?|less|fewer|below|shr[aiu]nks?|contract(?:ed|ion)|slipped|slid|"
-    r"dip(?:ped)?|cuts?|減少?|减少|下降"
+    r"dip(?:ped)?|cuts?|slump(?:ed)?|s[au]nk|shed|eroded|deteriorat(?:ed|ion)|narrowed|"
+    r"(?:worsen|weaken)ed|減少?|减少|下降"
 )
+# These make a difference negative only when they follow it: "5 under budget", but not "under 5".
+_SHORT_OF = r"under (?:the )?(?:budget|plan|target|forecast|last)|short|behind|smaller|cheaper|worse|weaker"
 _RISE = r"ros?e|ris(?:es?|en|ing)|gr[eo]w(?:s|n|th)?|increas(?:e[sd]?|ing)|up|higher|climbed"
 _GAIN = r"profits?|gain(?:s|ed)?|surplus|inflows?|income"
 _DIRECTION = re.compile(
@@ -30,7 +33,8 @@ _NEW_SUBJECT = re.compile(
 )
 _LEVEL = re.compile(r"\b(?:to|from|at)\s(?:about\s|approximately\s)?\W{0,2}$")
 _FOLLOWS = re.compile(
-    rf"\)?\s?(?:の|(?!(?:and|but|while|after|before|despite|with)\b)[a-z-]+\s){{0,2}}?(?:{_LOSS}|{_FALL})(?![a-z])"
+    rf"\)?\s?(?:の|(?!(?:and|but|while|after|before|despite|with)\b)[a-z-]+\s){{0,2}}?"
+    rf"(?:{_LOSS}|{_FALL}|{_SHORT_OF})(?![a-z])"
 )
 
 
