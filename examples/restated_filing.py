@@ -69,7 +69,13 @@ SCRIPT = [
     [cell("result", -16_600_000, "filing", "Operating result")],
     conclusions("Revenue was $52.4 billion over budget, and the margin was -1.1%."),  # a slip of scale
     conclusions("Revenue was $52.4 million over budget, and the margin was -1.1%.")[-1:],
-    [{"type": "claim", "key": "answer", "value": "Revenue was $2 million under budget; the margin was -5.1%."}],
+    [
+        {
+            "type": "claim",
+            "key": "answer",
+            "value": "Revenue was $2 million under budget; the margin was -5.1%.",
+        }
+    ],
 ]
 
 

@@ -57,7 +57,7 @@ def test_a_decision_in_each_format():
         "| 1 | extract | word | 'Hello' | quotes 'Hello' at doc\\[0:5\\]; confidence 0.50 |"
         in response.report()
     )
-    assert '>Hello there; reads word, doc</span></td>' in response.report(format="html")
+    assert ">Hello there; reads word, doc</span></td>" in response.report(format="html")
     with pytest.raises(ValueError, match="'pdf'"):
         response.report("pdf")
 

@@ -121,6 +121,8 @@ def run(*actions, task="What changed?", strict=True):
             "column": "2019",
         },
         {"type": "cite", "document": "report", "key": "old", "value": 1146.2, "row": 2, "column": 3},
+        {"type": "cite", "document": "report", "key": "other", "value": -16.6, "row": 3, "column": 2},
+        {"type": "cite", "document": "report", "key": "margin", "value": 17.5, "quote": "17.5%"},
     ]
     agent = Agent(ScriptedModel([cited, list(actions)]), documents={"report": REPORT}, strict=strict)
     return agent.run(task, max_steps=2)
@@ -138,6 +140,12 @@ def answer(text):
     ("actions", "says"),
     [
         ([claim("{revenue} - 3100000"), answer("Done")], "3,100,000 in its formula"),
+        ([claim("{revenue} - 3 * 10 ** 6"), answer("Done")], "3,000,000 in its formula"),
+        ([answer("Revenue was forty million dollars")], "write it in digits"),
+        ([answer("Revenue was 1950 dollars")], "states 1950"),
+        ([answer("Margin was 1,750%")], "states 1750"),
+        ([answer("Margin was 0.175%")], "states 0.175"),
+        ([answer("Other income was $16.6 million")], "states 16.6"),
         ([answer("Revenue was $4.2 billion")], "4.2 billion"),
         ([answer("Revenue was -$4.2 million")], "states -4.2"),
         ([claim("{new} - {old}"), answer("Up $306.2 thousand")], "306.2 thousand"),
@@ -161,6 +169,9 @@ def test_what_strict_refuses_in_a_conclusion_the_default_warns_of(actions, says)
         ([claim("({old} - {new}) / {new}"), answer("That is 21.1% lower, or -21.1%.")], "Growth?"),
         ([claim("{revenue} * 1.075"), answer("At 1.075 times, $4.5 million.")], "Multiply it by 1.075"),
         ([claim("{revenue} * (1 + 0.075)"), answer("With 7.5% more, $4,515,000.")], "Add 7.5% to revenue"),
+        ([claim("{old} - {new}"), answer("That is $306.2 million under budget.")], "Why?"),
+        ([answer("By Note 14 of the 10-K, COVID-19 led to a charge of $16.6 million in 53 weeks.")], "Why?"),
+        ([claim("{revenue} * {margin} / 100"), answer("17.5%, or 0.175 of it, is $735,000.")], "Profit?"),
         ([claim("{revenue} / 365 * 7"), answer("About $80,548 a week.")], "Weekly?"),
     ],
 )
@@ -176,6 +187,19 @@ def test_a_rounded_result_is_right_and_the_exact_one_is_stored(strict):
     assert report.kb.value("result") == (1452.4 / 1146.2 - 1) * 100
     assert report.kb.ledger.record_of("model:scripted").wrong == 0
     assert "evaluates to" in run(claim("({new} / {old} - 1) * 100", 26.8), strict=strict).rejections[0]
+
+
+def test_a_repair_hears_why_it_was_refused():
+    def restated(text):
+        return [{"type": "claim", "key": "answer", "value": text}]
+
+    kb = base()
+    kb.assert_("cash", 4_200_000)
+    model = ScriptedModel([[answer("$4.2 million")], restated("$5.1 billion"), restated("$5.1 million")])
+    report = (agent := Agent(model, kb)).run("How much cash?")
+    kb.assert_("cash", 5_100_000, supersede=True)
+    agent.repair()
+    assert report.answer == "$5.1 million" and "'5.1 billion'" in model.calls[-1].prompt
 
 
 def test_every_way_to_make_a_base_takes_strict(tmp_path):

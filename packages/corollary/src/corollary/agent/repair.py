@@ -8,6 +8,7 @@ from functools import partial
 from ..changes import Derived, Propagation, Rederivation
 from ..contract.actions import is_answer_key
 from ..errors import CorollaryError, FormulaError, ModelError
+from ..evidence.conclusions import Conclusion, FigureAudit, task_of
 from ..formula import evaluate
 from ..projector.prompt import as_json
 from .checks import FormulaMismatch, Rejected, believed, states_its_result
@@ -88,7 +89,8 @@ class _Rederiver:
                 feedback = []
                 continue
             try:
-                return self._derived(read_reply(response, key, projection), projection.keys)
+                derived = self._derived(read_reply(response, key, projection), projection.keys)
+                return self._checked(derived, request) if agent.kb.strict else derived
             except (Rejected, CorollaryError) as error:
                 feedback = [str(error)]
                 if isinstance(error, FormulaMismatch):
@@ -103,6 +105,17 @@ class _Rederiver:
         antecedents = shown if self._agent._conservative or not reply.named else tuple(reply.named)
         text = str(reply.value) if is_answer_key(claim.key) else claim.claim
         return Derived(reply.value, text, claim.formula, claim.confidence, antecedents)
+
+    def _checked(self, derived: Derived, request: Rederivation) -> Derived:
+        """Refuse here what a strict base would, while the model can still try again."""
+        kb, key, reason = self._agent.kb, request.belief.key, request.justification
+        task = task_of(key, reason.source.detail, reason.note)
+        with kb.internal.reading() as reader:
+            used = [reader.step(name).belief for name in derived.antecedents or ()]
+            made = Conclusion(key, derived.value, derived.claim, derived.formula, used, task)
+            if refusal := FigureAudit(reader.step, kb.documents).refusal(made):
+                raise Rejected(refusal)
+        return derived
 
     def _stop_if_abandoned(self) -> None:
         if self.abandoned:

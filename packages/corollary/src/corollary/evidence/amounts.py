@@ -9,12 +9,26 @@ from decimal import Decimal
 
 from tracecore.support.textmatch import EXACT, Figure, Passage, as_number, is_same_number, signs_of
 
+from ..documents.scales import PERCENT
+
 #: Whole numbers below this are counts, which a formula may use freely.
 SMALL = 13
 # A small number that is a label or a length of time, and no amount: "1. ", "step 2", "over 3 years".
 _LABEL_BEFORE = re.compile(
     r"(?:\b(?:step|note|item|page|table|row|column|section|figure|top|tier|level|phase|option|part|no\.) "
     r"|[#\[])$"
+)
+# A number that is part of a name: "Note 14", "IFRS 16", "COVID-19", "10-K", "the 53 weeks".
+_NAME_BEFORE = re.compile(r"\b(?:note|page|item|form|section|article|clause|ifrs|ias|asc|topic|iso) $")
+_NAME_AFTER = re.compile(r"-[kqf]\b|(?<=5[23])[ -]weeks?\b")
+_COUNTED = re.compile(r" (?:dollars|euros|pounds|units|shares|employees|people)\b")
+# Accounts print these in brackets, and people speak of them without a sign.
+_OUTGOING = re.compile(r"\b(?:expens|cost|charge|spen[dt]|paid|payment|impairment)[^.;\d]{0,40}$")
+# Amounts in words that the matcher does not read.
+_IN_WORDS = re.compile(
+    r"\b(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty[ -](?:one|two|three|four|five|six|seven|eight|nine)"
+    r"|(?:thir|for|fif|six|seven|eigh|nine)ty|hundred|half a|quarter of a|a(?= [mb]illion))"
+    r" (?:thousand|million|billion|trillion|per ?cent|dollars|euros|pounds)\b"
 )
 _SPAN_BEFORE = re.compile(r"\b(?:the|over|these|those|both|last|past|first|all|across) $")
 _SPAN_AFTER = re.compile(r"[ -](?:fiscal )?(?:year|quarter|month|period)s?\b")
@@ -26,6 +40,8 @@ class Amounts:
     def __init__(self) -> None:
         self.numbers: set[Decimal] = set()
         self.names: set[str] = set()
+        #: Those of the numbers that are known to be in percent.
+        self.percents: set[Decimal] = set()
         self._sizes: dict[int, list[Decimal]] = {}
 
     def add_value(self, value: object, scales: Collection[int] = ()) -> None:
@@ -36,6 +52,8 @@ class Amounts:
             item = pending.pop()
             if (number := as_number(item)) is not None:
                 self.numbers.update(number.scaleb(power, EXACT) for power in (0, *scales))
+                if set(scales) == {PERCENT}:
+                    self.percents.add(number)
             elif isinstance(item, str):
                 self.add_text(item)
             elif id(item) not in seen and (parts := _parts(item)) is not None:
@@ -77,15 +95,34 @@ class Amounts:
         # "17.7%" may stand for 17.7 or for 0.177, but "4.2 million" does not stand for 4.2.
         scales = stated if stated and stated[0] > 0 else (0, *stated)
         signs = signs_of(figure, passage.text) if figure.amount else (1, -1)
+        if not figure.sign and _OUTGOING.search(passage.text, max(0, figure.start - 60), figure.start):
+            signs = (1, -1)
+        if stated == (PERCENT,) and self.percents:
+            return any(self._explains_percentage(figure, sign) for sign in signs)
         if any(figure.stated(self._sized(sign), scales) for sign in signs):
             return True
         singles = [part for part in figure.parts if not re.search("[ ,]", part.written)]
         return bool(singles) and all(self.explains(part, passage) for part in singles)
 
+    def _explains_percentage(self, figure: Figure, sign: int) -> bool:
+        """12.5 in percent is "12.5%", and neither "1,250%" nor "0.125%"."""
+        fractions = {number.scaleb(PERCENT, EXACT) for number in self.percents} - self.percents
+        pools = {0: self.numbers - fractions, PERCENT: self.numbers - self.percents}
+        return any(figure.stated(_sizes(pool, sign), (scale,)) for scale, pool in pools.items())
+
     def _sized(self, sign: int) -> list[Decimal]:
         if sign not in self._sizes:
-            self._sizes[sign] = sorted(n.copy_abs() for n in self.numbers if (n < 0) == (sign < 0))
+            self._sizes[sign] = _sizes(self.numbers, sign)
         return self._sizes[sign]
+
+
+def _sizes(numbers: Collection[Decimal], sign: int) -> list[Decimal]:
+    return sorted(number.copy_abs() for number in numbers if (number < 0) == (sign < 0))
+
+
+def spelled_amounts(passage: Passage) -> list[str]:
+    """The amounts that a passage writes in words that cannot be checked, such as "forty million"."""
+    return _IN_WORDS.findall(passage.flat)
 
 
 def unexplained(
@@ -114,7 +151,7 @@ def checked_figures(passage: Passage, ignore_below: float, ignore_years: bool) -
         ):
             yield figure
         elif 1900 <= figure.amount <= 2100:
-            if not ignore_years:
+            if not ignore_years or _COUNTED.match(passage.text, figure.end):
                 yield figure
         elif figure.amount >= ignore_below and not _is_label(figure, passage.text):
             yield figure
@@ -123,6 +160,9 @@ def checked_figures(passage: Passage, ignore_below: float, ignore_years: bool) -
 def _is_label(figure: Figure, text: str) -> bool:
     before, after = text[max(0, figure.start - 12) : figure.start], text[figure.end : figure.end + 24]
     if re.search(r"(?:19|20)\d\d[/-]$", before) and len(figure.written) == 2:  # the end of 2018/19
+        return True
+    is_hyphened = figure.amount < 100 and re.search(r"[a-z]-$", before)
+    if is_hyphened or _NAME_BEFORE.search(before) or _NAME_AFTER.match(text, figure.end):
         return True
     if figure.amount >= SMALL:
         return False

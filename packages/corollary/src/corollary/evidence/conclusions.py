@@ -12,18 +12,18 @@ from tracecore.support import number_text
 from tracecore.support.textmatch import Figure, Passage, as_number
 
 from ..belief import Belief
-from ..documents.scales import scale_words
+from ..documents.scales import PERCENT, scale_words
 from ..errors import FormulaError
-from ..formula.analysis import formula_literals
+from ..formula.analysis import constant_terms, formula_literals
 from ..formula.run import is_rounded
 from ..proof_steps import ProofStep
 from ..values import format_value
-from .amounts import SMALL, Amounts, checked_figures
+from .amounts import SMALL, Amounts, checked_figures, spelled_amounts
 from .lending import Fetch, Lending
 
 _CONSTANTS = frozenset({52, 100, 365, 1000})
 # These convert between units. As a term of a sum, one of them would be an amount that came from nowhere.
-_FACTORS = frozenset({24, 60, 360, 366, 3600, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12})
+_FACTORS = frozenset({0.001, 0.01, 0.5, 24, 60, 360, 366, 3600, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12})
 _ANSWER_KEY = re.compile(r"answer(?::[0-9]+)?")
 _MAX_LISTED = 6
 
@@ -91,15 +91,7 @@ class FigureAudit:
 
     def in_formula(self, made: Conclusion) -> Iterator[str]:
         """A literal is a small whole number, a common constant, or a figure of the task."""
-        try:
-            literals = formula_literals(made.formula) if made.formula else ()
-        except FormulaError:  # the check of arithmetic reports that
-            return
-        for number, is_factor in dict.fromkeys(literals):
-            if (number < SMALL and number.is_integer()) or number in _CONSTANTS:
-                continue
-            if is_factor and (number in _FACTORS or number in (0.01, 0.001)):
-                continue
+        for number in _uncommon_numbers(made.formula) if made.formula else ():
             task = Amounts()
             task.add_text(made.task)
             if not task.has(Decimal(repr(number))):
@@ -125,7 +117,7 @@ class FigureAudit:
         passages = [Passage.of(text) for text in texts]
         open_ = [(f, p) for p in passages for f in checked_figures(p, self._ignore_below, self._ignore_years)]
         # Lent scales take a walk to the citations, so they are worked out only if a figure needs them.
-        for scaled in (False, True):
+        for scaled in (True,) if any(figure.power == PERCENT for figure, _ in open_) else (False, True):
             known = self._known(made, scaled) if open_ else None
             open_ = [
                 (figure, passage)
@@ -133,6 +125,10 @@ class FigureAudit:
                 if known and not known.explains(figure, passage)
             ]
         yield from dict.fromkeys(_complaint(figure) for figure, _ in open_)
+        for words in dict.fromkeys(words for passage in passages for words in spelled_amounts(passage)):
+            given = [made.task, *(f"{belief.value} {belief.claim}" for belief in made.antecedents)]
+            if not any(words in text.lower() for text in given):
+                yield f"states {words!r}, which cannot be checked (write it in digits)"
 
     def _known(self, made: Conclusion, scaled: bool) -> Amounts:
         known = Amounts()
@@ -169,6 +165,23 @@ class FigureAudit:
     def _holding(self, belief: Belief) -> str:
         scale = scale_words(tuple(sorted(self._lending.of(belief.ref) - {0})))
         return f"{belief.key} = {format_value(belief.value)}" + (f" ({scale})" if scale else "")
+
+
+def _uncommon_numbers(formula: str) -> list[float]:
+    """The numbers of a formula that only its task can account for."""
+    try:
+        literals = formula_literals(formula)
+    except FormulaError:  # the check of arithmetic reports that
+        return []
+    uncommon = [
+        number
+        for number, is_factor in literals
+        if not ((number < SMALL and number.is_integer()) or number in _CONSTANTS)
+        and not (is_factor and number in _FACTORS)
+    ]
+    if len(literals) > 1 and not uncommon:  # `3 * 10 ** 6` is as much an amount as 3000000
+        uncommon = [term for term in constant_terms(formula) if term > max(_CONSTANTS)]
+    return list(dict.fromkeys(uncommon))
 
 
 def _complaint(figure: Figure) -> str:

@@ -34,6 +34,25 @@ def formula_literals(formula: str) -> list[tuple[float, bool]]:
     return literals + [(number, False) for number in stack if number is not None]
 
 
+def constant_terms(formula: str) -> list[float]:
+    """The size of each part of a formula that reads no key and is added or subtracted, or is the whole."""
+    terms: list[float] = []
+    stack: list[float | None] = []
+    for instruction in read(formula)[0]:
+        if not isinstance(instruction, tuple):
+            stack.append(instruction)
+            continue
+        function, arity = instruction
+        numbers = [number for number in stack[-arity:] if number is not None]
+        try:
+            stack[-arity:] = [float(function(*numbers)) if len(numbers) == arity else None]
+        except (ArithmeticError, ValueError, TypeError):  # evaluating it reports that
+            return []
+        if len(numbers) < arity and function in (operator.add, operator.sub):
+            terms += numbers
+    return [abs(term) for term in (*terms, *stack) if term is not None]
+
+
 def formula_scales(formula: str, scales: Mapping[str, Scales]) -> Scales:
     """The powers of ten by which a formula's result may be multiplied, given those of its keys.
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from ...documents.cells import CitedCell
 from ...documents.document import document_of
-from ...documents.scales import scale_words
-from ...documents.tables import Cell
+from ...documents.scales import scale_words, stated_scales
+from ...documents.tables import Cell, Table
 from ...errors import CitationError
 from ...evidence.citations import Place, Statement, best_place, cited_cell
 from ...proof_steps import ProofStep
@@ -63,13 +63,19 @@ def _table(cells: list[Cell]) -> Excerpt:
         return table.header(row, column) if row in headers else table.text(row, column)
 
     return {
-        "caption": table.caption,
+        "caption": _caption(table),
         "section": first.section,
         "scale": scale_words(first.scales),
         "headers": [at for at, row in enumerate(rows) if row in headers],
         "rows": [[text(row, column) for column in columns] for row in rows],
         "marks": [[rows.index(row), columns.index(column)] for row, column in sorted(marked)],
     }
+
+
+def _caption(table: Table) -> str:
+    """The paragraph just above a table, after any heading or statement of scale further up."""
+    further = [text for text in table.lead[:-1] if text.startswith("#") or stated_scales(text, prose=True)]
+    return " · ".join(text if len(text) < 300 else f"…{text[-300:]}" for text in [*further, *table.lead[-1:]])
 
 
 def _recorded(cell: CitedCell, text: str) -> Excerpt:
