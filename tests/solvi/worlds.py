@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hypothesis import strategies as st
 
-from solvi import Answer, Catalog, Decision, Fail, Question, System
+from solvi import Answer, Catalog, Decision, Fail, Question, Quote, System
 from solvi.acceptance import causes, failed_checks
 from solvi.search import Tree
 
@@ -54,6 +54,10 @@ def behaving(seed, outcomes):
 
 UNSURE = Decision(2, {2: 0.6, 3: 0.4})
 ODD_VALUES = [KeyError("boom"), "3", "three", None, 2.0, float("nan"), UNSURE, (1, 2)]
+TEXT = "1 or 2,500 or 3"
+QUOTES = [Quote(1, 0, 1), Quote(3, 14, 15), Quote(3, 14, 15, confidence=0.6)]
+ODD_QUOTES = [1, None, Quote(2, 0, 1), Quote(500, 7, 10), Quote(1, 0, 99), Quote(1, 0, 1, confidence=2)]
+STATE = {"n": 1, "doc": TEXT}
 ODD_CHECKS = [Fail("why"), ValueError("boom"), 1, None, Decision(True, {True: 0.6})]
 ODD_ANSWERS = [None, "maybe", True, False, ValueError("boom"), Decision("yes", {"yes": 0.6})]
 
@@ -63,13 +67,13 @@ def systems(draw, given):
     """A system for the question "q", whose parts do ordinary and odd things with the `given` facts."""
     cat, facts, seed = Catalog(), [*given, "n"], draw(st.integers(0, 999))
 
-    def make(name, usual, odd, returns):
+    def make(name, usual, odd, returns, more=()):
         pool = facts + ["typo"] * (draw(st.integers(0, 40)) == 40)
         reads = draw(st.lists(st.sampled_from(pool), min_size=1, max_size=2, unique=True))
         types = {read: draw(st.sampled_from([int, float, int | None])) for read in reads if read[0] in "fy"}
         types = {**types, "return": returns} if draw(st.booleans()) else {}
         outcomes = usual * 2 + draw(st.lists(st.sampled_from(odd), max_size=2))
-        return function(name, reads, behaving((seed, name), outcomes), types)
+        return function(name, [*reads, *more], behaving((seed, name), outcomes), types)
 
     for number in range(draw(st.integers(1, 6))):
         if number and draw(st.booleans()):
@@ -77,8 +81,16 @@ def systems(draw, given):
             hard = draw(st.integers(0, 3)) < 3
             cat.check(hard=hard, then=then)(make(f"c{number}", [True, True, False], ODD_CHECKS, bool))
             facts.append(f"c{number}")
+        elif draw(st.integers(0, 3)) == 3:
+            options = draw(st.sampled_from([{}, {"exact": True}, {"model": "m"}, {"min_confidence": 0.7}]))
+            cat.extract(**options)(make(f"f{number}", QUOTES, ODD_QUOTES, int | None, ["doc"]))
+            facts.append(f"f{number}")
         else:
-            options = draw(st.sampled_from([{}, {}, {"validate": lambda v: v != 1}, {"min_confidence": 0.7}]))
+            options = draw(
+                st.sampled_from(
+                    [{}, {}, {"options": [0, 2]}, {"validate": lambda v: v != 1}, {"min_confidence": 0.7}]
+                )
+            )
             returns = draw(st.sampled_from([int, int | None]))
             cat.fn(**options)(make(f"f{number}", [0, 1, 2, 3], ODD_VALUES, returns))
             facts.append(f"f{number}")
@@ -159,6 +171,13 @@ class Expected:
     pruned: Counter = field(default_factory=Counter)
     asked: int = 0
     exhausted: bool = False
+
+    def __post_init__(self):
+        """A search applies the hard checks that have no `then`, as `ask` does once they are required."""
+        old, ready = self.system.questions["q"], self.system.strategist.computable([*self.state, "x", "y"])
+        loose = [name for name, part in ready.items() if part.hard and not part.then]
+        question = Question("q", "?", old.answer, [*old.requires, *loose], min_confidence=old.min_confidence)
+        self.system = System(self.system.catalog, [question])
 
     @property
     def kept(self):

@@ -90,3 +90,18 @@ def test_no_run_is_saved_over_a_store(plan, store):
     plan(f"{SEARCH} --store {store}")
     assert "belongs to a store" in plan(f"{SEARCH} --save {store}", 2)
     assert plan(f"verify {store} --json")["count"] == 2
+
+
+def test_exact_exits_with_1_when_a_candidate_was_undecided(plan):
+    Path("more.py").write_text("orders = [['cut'], ['polish']]")
+    command = f"{PLAIN} --space more:orders --objective waiting"
+    assert "1 candidate could not be decided" in plan(command)
+    assert "1 candidate could not be decided" in plan(f"{command} --exact", 1)
+
+
+def test_the_default_budget_says_how_to_lift_it(plan):
+    Path("more.py").write_text("orders = [['cut']] * 10_001")
+    command = f"{PLAIN} --space more:orders --objective waiting --time-limit 60 --exact"
+    assert "pass --budget none" in plan(command, 1)
+    assert "10001 asked" in plan(f"{command} --budget none")
+    assert "or none, not '0'" in plan(f"{command} --budget 0", 2)

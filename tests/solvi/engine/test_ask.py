@@ -240,6 +240,19 @@ def test_a_model_s_quote_must_state_its_value(quote, error):
     assert (record.provenance, record.model["id"]) == ("quoted", "reader-1")
 
 
+@pytest.mark.parametrize(
+    ("value", "text", "start", "stated"),
+    [
+        *[(500, "1,500", 2, False), (5, "2.5", 2, False), (5, "-5", 1, False), ("safe", "unsafe", 2, False)],
+        *[(4_200_000, "$4.2 million", 0, True), (1234.5, "1.234,50", 0, True)],
+        *[(-75, "-EUR 75", 0, True), (75, "-EUR 75", 0, False)],
+    ],
+)
+def test_a_quote_is_read_as_a_whole_figure_or_word(value, text, start, stated):
+    record = one_step(lambda doc: Quote(value, start, len(doc)), {"doc": text}, "extract", model="reader")
+    assert (record.error is None) == stated
+
+
 def test_the_quoted_text_must_be_known():
     with pytest.raises(ValueError, match="pass source="):
         Catalog().extract(lambda a, b: a)

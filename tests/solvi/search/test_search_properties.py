@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from solvi.search import SearchRun, Tree, search
-from tests.solvi.worlds import Expected, counters, expected_counters, forests, gate, roll, systems
+from tests.solvi.worlds import STATE, Expected, counters, expected_counters, forests, gate, roll, systems
 
 pytestmark = pytest.mark.filterwarnings("ignore::solvi.search.SearchWarning")
 
@@ -31,9 +31,9 @@ def agree(system, space, want, options, **more):
     except TypeError:  # the objective's values cannot be compared
         assume(False)
     for hold in (True, False):
-        run = search(system, {"n": 1}, "q", space, hold=hold, **options, **more)
+        run = search(system, STATE, "q", space, hold=hold, **options, **more)
         assert counters(run) == expected
-        assert run.exact != run.exhausted
+        assert run.exact == (not run.exhausted and not run.broken)
         assert (run.response is not None) == bool(run.kept)
         assert run.replay(system, options["accept"], comparable)["ok"]
 
@@ -45,7 +45,7 @@ objectives = st.sampled_from([None, comparable, "f0"])
     systems(["x"]), st.lists(st.integers(0, 9)), st.fixed_dictionaries({**common, "objective": objectives})
 )
 def test_a_list(system, candidates, options):
-    want = Expected(system, {"n": 1}, **options)
+    want = Expected(system, STATE, **options)
     agree(system, candidates, lambda: want.walk_list(candidates, "x"), options, into="x")
 
 
@@ -56,7 +56,7 @@ def test_a_list(system, candidates, options):
 )
 def test_domains(system, ys, options):
     candidates = [{"x": x, "y": y} for x in range(3) for y in ys]
-    want = Expected(system, {"n": 1}, **options)
+    want = Expected(system, STATE, **options)
     agree(system, {"x": range(3), "y": ys}, lambda: want.walk_list(candidates), options)
 
 
@@ -66,7 +66,7 @@ def test_a_tree_with_any_prune_checks_and_bound(system, forest, options, data):
     options["prune"] = data.draw(st.lists(st.sampled_from(checks), unique=True)) if checks else []
     bounded = options["objective"] is comparable and data.draw(st.booleans())
     tree = forest.tree(bound=(lambda node: [None, 1, 2, 3][roll(node, 1) % 4]) if bounded else None)
-    want = Expected(system, {"n": 1}, **options)
+    want = Expected(system, STATE, **options)
     agree(system, tree, lambda: want.walk_tree(tree, ()), options, into="x")
 
 
@@ -83,7 +83,7 @@ def sound_searches(draw, keys=False):
     )
     options = {"into": "x", "objective": objective, "maximize": maximize, "keep": keep}
     options["prune"] = draw(st.lists(st.sampled_from(["c0", "c1"]), unique=True))
-    options["strategy"] = draw(st.sampled_from(["depth", "best"])) if bound else "depth"
+    options["strategy"] = draw(st.sampled_from(["depth", "beam", "best"][: 2 + bool(bound)]))
     options.update(audit=draw(st.sampled_from([False, True, 4])), explain=draw(st.booleans()))
     want = Expected(system, {}, objective, maximize, keep).walk_tree(forest.tree(), ())
     return system, tree, options, want.kept
@@ -97,7 +97,7 @@ def test_sound_promises_change_no_result_and_are_never_accused(case):
     assert options["audit"] is True or run.audited <= options["audit"]
 
 
-@given(forests, st.booleans(), st.integers(1, 2), st.sampled_from(["depth", "best"]), st.data())
+@given(forests, st.booleans(), st.integers(1, 2), st.sampled_from(["depth", "best", "beam"]), st.data())
 def test_a_full_audit_catches_each_broken_promise_that_matters(forest, maximize, keep, strategy, data):
     sound = data.draw(st.booleans())
     system, bound = forest.system(sound=sound), forest.true_bound(maximize)
@@ -132,7 +132,7 @@ def test_a_full_audit_catches_each_broken_promise_that_matters(forest, maximize,
             assert system.ask({"x": broken.node}).values[broken.promise] is False
 
 
-@given(st.integers(0, 999), st.integers(1, 3), st.sampled_from(["depth", "best"]), st.booleans())
+@given(st.integers(0, 999), st.integers(1, 3), st.sampled_from(["depth", "best", "beam"]), st.booleans())
 def test_a_sound_key_keeps_the_optimum_and_is_never_accused(seed, keep, strategy, audit):
     def allowed(x):
         return len(x) < 4 or roll(seed, sum(x)) % 3 > 0

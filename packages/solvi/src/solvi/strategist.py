@@ -74,6 +74,10 @@ class Plan(NamedTuple):
     routes: dict[str, Route]
     flow: Flow
 
+    def reads(self) -> set[str]:
+        """The facts that its steps read."""
+        return {name for part in self.first + self.rest for name in part.inputs}
+
 
 class Strategist:
     """A catalog and its questions, with what is worked out from them once: plans and the fingerprint."""
@@ -92,7 +96,7 @@ class Strategist:
                 question = Question(**{**question._fields(), "answer": answer})
             self.questions[question.name] = question
         self._revision = -1
-        self._plans: dict[tuple[frozenset[str], tuple[str, ...]], Plan] = {}
+        self._plans: dict[tuple[frozenset[str], tuple[str, ...], tuple[str, ...]], Plan] = {}
         self._fingerprint: tuple[dict[str, Any], str] | None = None
         self._classes: list[type] | None = None
 
@@ -106,10 +110,10 @@ class Strategist:
                 raise KeyError(f"unknown question {name!r}; {choices(name, self.questions)}")
         return names
 
-    def plan(self, given: Iterable[str], names: tuple[str, ...]) -> Plan:
-        """The plan for these questions when the input has these keys."""
+    def plan(self, given: Iterable[str], names: tuple[str, ...], also: tuple[str, ...] = ()) -> Plan:
+        """The plan for these questions when the input has these keys, as if each required `also`."""
         self._follow_catalog()
-        key = (frozenset(given), names)
+        key = (frozenset(given), names, also)
         plan = self._plans.get(key)
         if plan is None:
             if len(self._plans) >= MAX_PLANS:
@@ -135,6 +139,12 @@ class Strategist:
             elif all(name in given or name in ready for name in stack.pop().inputs):
                 ready[part.name] = part
         return ready
+
+    def loose_checks(self) -> list[str]:
+        """The hard checks that belong to no question: they have no `then`, and no question requires them."""
+        required = {name for question in self.questions.values() for name in question.requires}
+        parts = self.catalog.parts
+        return [name for name, part in parts.items() if part.hard and not part.then and name not in required]
 
     def upstream(self, names: Iterable[str]) -> set[str]:
         """These facts and all that they read, directly or not."""
@@ -188,9 +198,9 @@ class Strategist:
             "its rule as returning bool, a Literal or an Enum"
         )
 
-    def _plan(self, given: frozenset[str], names: tuple[str, ...]) -> Plan:
+    def _plan(self, given: frozenset[str], names: tuple[str, ...], also: tuple[str, ...]) -> Plan:
         ready = self.computable(given)
-        routes = {name: self._route(self.questions[name], given, ready) for name in names}
+        routes = {name: self._route(self.questions[name], given, ready, also) for name in names}
         used = {name for route in routes.values() for name in route.parts}
         early = self.upstream(name for name in used if ready[name].hard)
         first = [part for name, part in ready.items() if name in early]
@@ -216,7 +226,9 @@ class Strategist:
                 checks[name] = (part.hard, governs, (part.fn.__doc__ or "").strip().partition("\n")[0])
         return Plan(first, rest, routes, Flow(steps, per_question, skipped, checks))
 
-    def _route(self, question: Question, given: frozenset[str], ready: dict[str, Part]) -> Route:
+    def _route(
+        self, question: Question, given: frozenset[str], ready: dict[str, Part], also: tuple[str, ...]
+    ) -> Route:
         name, parts, rule = question.name, self.catalog.parts, self.catalog.rules.get(question.name)
         for required in question.requires:
             if required not in parts and required not in given:
@@ -226,6 +238,7 @@ class Strategist:
         wanted = {
             *reads,
             *question.requires,
+            *also,
             *(n for n, part in parts.items() if part.hard and name in part.then),
             *(
                 n

@@ -31,14 +31,14 @@ _counting = allocate_lock()  # what threading.Lock is, without that module's imp
 
 
 class Ask:
-    """One ask under way: its input is admitted and planned on creation, and `respond` concludes it."""
+    """One ask under way: `run` takes its steps, and `respond` makes the Response."""
 
     def __init__(
         self,
         strategist: Strategist,
+        plan: Plan,
         execution: Execution,
         rejected: Rejected,
-        names: tuple[str, ...],
         early_exit: bool,
         known: dict[str, str] | None = None,
     ) -> None:
@@ -46,7 +46,7 @@ class Ask:
         self.started = perf_counter()
         self.strategist, self.execution = strategist, execution
         self.rejected, self.early_exit = rejected, early_exit
-        self.plan: Plan = strategist.plan(execution.given, names)
+        self.plan = plan
         new = {name: value for name, value in execution.given.items() if name not in (known or ())}
         self.digests = {**(known or {}), **given_digests(new)}
         self.fingerprint = strategist.fingerprint()
@@ -118,7 +118,7 @@ class System:
         """
         ask = self._begin(init_state, questions, early_exit)
         ask.run(self.workers if workers is None else workers)
-        return self._conclude(ask, store)
+        return self.conclude(ask.respond(), store)
 
     async def aask(
         self,
@@ -142,8 +142,8 @@ class System:
         limit = self.timeout if timeout is None else timeout
         await run_on_loop(ask.execution, ask.plan, ask.early_exit, limit, speculate)
         if store and self.storage is not None:  # saving waits for a lock and the disk
-            return await asyncio.to_thread(self._conclude, ask, store)
-        return self._conclude(ask, store)
+            return await asyncio.to_thread(lambda: self.conclude(ask.respond(), store))
+        return self.conclude(ask.respond(), store)
 
     def facts_for(self, state: Any) -> dict[str, Any]:
         """The given facts and all that can be computed from them. Rules do not run."""
@@ -164,15 +164,15 @@ class System:
     ) -> Ask:
         given, rejected = admit(state, self.input_model)
         early_exit = bool(self.early_exit if early_exit is None else early_exit)
-        names = self.strategist.names(questions)
-        return Ask(self.strategist, Execution(given), rejected, names, early_exit)
+        plan = self.strategist.plan(given, self.strategist.names(questions))
+        return Ask(self.strategist, plan, Execution(given), rejected, early_exit)
 
-    def _conclude(self, ask: Ask, store: bool) -> Response:
-        response = ask.respond()
+    def conclude(self, response: Response, store: bool = True) -> Response:
+        """Count a response in `stats`, and store it. `ask` and `search` do this themselves."""
         stats = self.stats
         with _counting:
             stats["asks"] += 1
-            stats["type_rejected"] += len(ask.rejected)
+            stats["type_rejected"] += len(response.trace.rejected)
             for result in response.results.values():
                 stats["abstained" if result.status == "abstain" else "answers"] += 1
                 stats["forced_by_hard_check"] += result.status == "forced"

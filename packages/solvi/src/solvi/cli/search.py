@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +21,7 @@ from ..acceptance import CHECKS
 from ..loading import Loader
 from ..search import SearchRun, Stop
 from ..search import search as run_search
+from ..search.api import DEFAULT_BUDGET
 from ..storage import open_storage
 from ..system import System
 from .errors import Misuse, finish
@@ -35,6 +36,7 @@ class Strategy(str, Enum):
 
     DEPTH = "depth"
     BEST = "best"
+    BEAM = "beam"
 
 
 def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
@@ -69,9 +71,13 @@ def search(
         ),
     ] = None,
     keep: Annotated[int, _option(_SPACE, "How many of the best to keep.", min=1, metavar="N")] = 1,
-    strategy: Annotated[Strategy, _option(_SPACE, "Walk depth first, or best bound first.")] = Strategy.DEPTH,
+    strategy: Annotated[
+        Strategy, _option(_SPACE, "Walk depth first, best bound first, or in widening beams.")
+    ] = Strategy.DEPTH,
     hold: Annotated[bool, _option(_SPACE, "Compute once what does not depend on the candidate.")] = True,
-    budget: Annotated[int, _option(_LIMITS, "The most asks to make.", min=1, metavar="N")] = 10_000,
+    budget: Annotated[str, _option(_LIMITS, "The most asks to make.", metavar="N|none")] = str(
+        DEFAULT_BUDGET
+    ),
     time_limit: Annotated[
         float | None, _option(_LIMITS, "End with the best so far after this long.", min=0, metavar="SECONDS")
     ] = None,
@@ -93,7 +99,10 @@ def search(
     explain: Annotated[
         bool, _option(_TRUST, "If nothing fits, say which checks clash.", "--explain")
     ] = False,
-    exact: Annotated[bool, _option(_TRUST, "Exit with 1 unless the result is exact.", "--exact")] = False,
+    exact: Annotated[
+        bool,
+        _option(_TRUST, "Exit with 1 unless the result is exact, with no candidate undecided.", "--exact"),
+    ] = False,
     store: Annotated[
         str | None, _option(_TRUST, "Store the winner and the run here.", metavar="PATH")
     ] = None,
@@ -103,6 +112,7 @@ def search(
     given = read_state(file, state)
     if not (audit.lower() == "all" or audit.isdecimal()):
         raise Misuse(f"--audit takes a number of asks, or all, not {audit!r}")
+    asks = _read_budget(budget)
     if save is not None and (save.is_dir() or not os.access(save.parent, os.W_OK)):
         raise Misuse(f"cannot write {save}; name a file in a folder that exists")
     with user_code() as loader, ExitStack() as stack:
@@ -121,7 +131,7 @@ def search(
         options.update(
             into=into, maximize=maximize, prune=listed(prune), keep=keep, hold=hold, explain=explain
         )
-        options.update(strategy=strategy.value, budget=budget, time_limit=time_limit, workers=workers)
+        options.update(strategy=strategy.value, budget=asks, time_limit=time_limit, workers=workers)
         if store is not None:
             task.system.storage = stack.enter_context(open_storage(store))
         if save is not None:
@@ -140,7 +150,16 @@ def search(
             print_json(data)
         else:
             print_run(run, save)
-    finish(run.response is not None and not run.broken and (run.exact or not exact))
+    finish(run.response is not None and not run.broken and (not exact or (run.exact and not run.undecided)))
+
+
+def _read_budget(text: str) -> int | None:
+    if text.lower() == "none":
+        return None
+    with suppress(ValueError):
+        if int(text) >= 1:
+            return int(text)
+    raise Misuse(f"--budget takes a number of asks from 1 up, or none, not {text!r}")
 
 
 def _accept(names: list[str], options: list[Any]) -> Any:
@@ -191,7 +210,7 @@ def _read_run(path: Path, system: System, classes: list[type]) -> SearchRun:
 
 def print_run(run: SearchRun, saved: Path | None = None) -> None:
     """Print what a search found, and whether that is exact."""
-    headline, *details, verdict = str(run).split("\n  ")
+    headline, *details, verdict = str(run).replace("pass budget=None", "pass --budget none").split("\n  ")
     say(headline, "bold")
     for line in details:
         say(f"  {line}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Iterator, Mapping
 from enum import Enum
 from typing import Any, Final
 
@@ -77,3 +77,12 @@ class Decision(Fields):
     def __init__(self, value: Any, probs: Mapping[Any, float]) -> None:
         self.value = value
         self.probs = dict(probs)
+
+
+PLAIN_TYPES: Final = frozenset({bool, int, float, str, tuple, list, dict, type(None)})
+WRAPPERS: Final = (Fail, Quote, Decision, Awaitable, Iterator)
+
+
+def is_plain(output: object) -> bool:
+    """Is this an ordinary value, with nothing in it to unwrap or wait for?"""
+    return type(output) in PLAIN_TYPES or not isinstance(output, WRAPPERS)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from tracecore import digest, fingerprint
 
+from .outputs import PLAIN_TYPES, WRAPPERS
 from .typed import FactType, fact_type, return_type
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ class Part:
 
     `kind` is "fn", "check", "cost", "extract" or "rule". `call` takes the inputs' values in order.
     A part with `each` has a `sweep`, which runs the function on every piece of a plan.
+
+    `has_demands` tells whether an output must do more than fit its annotation. An output whose type is in
+    `as_is` becomes the fact with no further look; the engine and its generated code all go by that.
     """
 
     def __init__(
@@ -58,6 +62,9 @@ class Part:
         self.must_quote = bool(exact)
         self.validate, self.min_confidence = validate, min_confidence
         self.options = None if options is None else list(options)
+        demands = (validate, options, min_confidence)
+        self.has_demands = self.must_quote or any(demand is not None for demand in demands)
+        self.as_is: frozenset[type] = frozenset()
         self.model, self.provenance = model, provenance
         self.timeout, self.blocking, self.cost = timeout, blocking, cost
         positional, keywords, self.annotations = _signature(fn)
@@ -133,7 +140,18 @@ class Part:
             self.annotations[name] = annotation
             self.types[name] = (return_type if name == "return" else fact_type)(annotation)
         self.returns = self.types.get("return")
+        self.as_is = self._types_taken_as_is()
         return unresolved
+
+    def _types_taken_as_is(self) -> frozenset[type]:
+        if self.has_demands:
+            return frozenset()
+        if self.returns is None:
+            return frozenset({bool}) if self.kind == "check" else PLAIN_TYPES
+        exact = self.returns.exact
+        if exact is None or issubclass(exact, WRAPPERS) or (self.kind == "check" and exact is not bool):
+            return frozenset()
+        return frozenset({exact})
 
     def _text_input(self) -> str | None:
         """The fact that this part's quotes point into."""

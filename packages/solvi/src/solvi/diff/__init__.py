@@ -144,6 +144,12 @@ def _ask_again(stored: Stored, system: System) -> tuple[Response, Response]:
     for name, _ in old.trace.rejected:  # its value was not stored, and must not turn into the default
         given.pop(name, None)
     names = tuple(name for name in old.results if name in system.questions)
-    ask = Ask(system.strategist, Execution(given), rejected, names, old.trace.early_exit)
+    ask = Ask(
+        system.strategist,
+        system.strategist.plan(given, names),
+        Execution(given),
+        rejected,
+        old.trace.early_exit,
+    )
     ask.run(system.workers)
     return old, ask.respond()

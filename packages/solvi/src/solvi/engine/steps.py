@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Iterator, Sequence
 from typing import Any
 
-from ..declare.outputs import MISSING, Decision, Fail, Quote, native
+from ..declare.outputs import MISSING, Decision, Fail, Quote, is_plain, native
 from ..declare.parts import Part
 from ..declare.typed import FactType, TypeRejected
 from ..support.wording import error_text, show
@@ -66,6 +66,8 @@ def blank(part: Part, value: object) -> Record:
 
 def finish(part: Part, output: object, args: Sequence[Any]) -> Record:
     """Record what a part returned, if it passes all that the part declares."""
+    if type(output) in part.as_is:
+        return blank(part, output)
     record = blank(part, MISSING)
     try:
         record.value = _admit(part, output, args, record)
@@ -78,15 +80,6 @@ def finish(part: Part, output: object, args: Sequence[Any]) -> Record:
     return record
 
 
-def is_plain(output: object) -> bool:
-    """Is this an ordinary value, which `finish` has nothing to unwrap or wait for in?"""
-    return type(output) in _PLAIN or not isinstance(output, _SPECIAL)
-
-
-_PLAIN = {bool, int, float, str, tuple, list, dict, type(None)}
-_SPECIAL = (Fail, Quote, Decision, Awaitable, Iterator)
-
-
 def _admit(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any:
     value = output if is_plain(output) else _unwrap(part, output, args, record)
     if part.must_quote and record.quote is None and value is not None:
@@ -97,13 +90,18 @@ def _admit(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any:
         value = kind.coerce(value, "returned")
     if part.kind == "check" and type(value) is not bool:
         raise TypeError(f"a check must return a bool or Fail, not {show(value)}")
+    if part.has_demands:
+        _meet_demands(part, value, record)
+    return value
+
+
+def _meet_demands(part: Part, value: object, record: Record) -> None:
     if part.options is not None and value not in part.options:
         raise Refused(Failure.OUTSIDE_OPTIONS, f"{show(value)} is not one of {show(part.options)}")
     if part.validate is not None and not part.validate(value):
         raise Refused(Failure.INVALID)
     if part.min_confidence is not None and record.confidence < part.min_confidence:
         raise Refused(Failure.LOW_CONFIDENCE, f"{record.confidence:.2f} < {part.min_confidence}")
-    return value
 
 
 def _unwrap(part: Part, output: Any, args: Sequence[Any], record: Record) -> Any:

@@ -17,7 +17,7 @@ Compare = Callable[[Any, Any], Any]
 
 def is_usable(value: Any) -> bool:
     """Can this objective value or bound be ranked? None and NaN cannot, nor a tuple that holds one."""
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return all(map(is_usable, value))
     return value is not None and bool(value == value)
 
@@ -25,10 +25,13 @@ def is_usable(value: Any) -> bool:
 class Entry:
     """A kept candidate. `a < b` means that `a` ranks worse."""
 
-    __slots__ = ("value", "order", "candidate", "beats")
+    __slots__ = ("value", "order", "candidate", "beats", "depth")
 
-    def __init__(self, value: Any, order: Order, candidate: Any, beats: Compare | None) -> None:
+    def __init__(
+        self, value: Any, order: Order, candidate: Any, beats: Compare | None, depth: int | None = None
+    ) -> None:
         self.value, self.order, self.candidate, self.beats = value, order, candidate, beats
+        self.depth = depth  # in a Tree
 
     def __lt__(self, other: Entry) -> bool:
         if self.beats is None or self.value == other.value:
@@ -48,14 +51,26 @@ class Kept:
         self.matches: Compare = operator.ge if maximize else operator.le
         self.entries: list[Entry] = []
         self.worst: Entry | None = None  # what a newcomer must outrank; None while there is room
+        self._orders: set[Order] = set()  # of the entries, and of some that were pushed out
 
     def admits(self, value: Any, order: Order) -> bool:
         """Would a candidate of this value, at this place, be kept?"""
-        return self.worst is None or self.worst < Entry(value, order, None, self.beats)
+        worst = self.worst
+        if worst is None:
+            return True
+        if self.beats is None or worst.value == value:
+            return order < worst.order
+        return bool(self.beats(value, worst.value))
 
-    def add(self, value: Any, order: Order, candidate: Any) -> None:
-        """Keep the candidate if it ranks high enough."""
-        entry, entries = Entry(value, order, candidate, self.beats), self.entries
+    def add(self, value: Any, order: Order, candidate: Any, depth: int | None = None) -> None:
+        """Keep the candidate if it ranks high enough, unless a narrower beam has found it before."""
+        if self.keep > 1:
+            if order in self._orders:
+                return
+            if len(self._orders) > 2 * self.keep:
+                self._orders = {entry.order for entry in self.entries}
+            self._orders.add(order)
+        entry, entries = Entry(value, order, candidate, self.beats, depth), self.entries
         (heapq.heappush if len(entries) < self.keep else heapq.heappushpop)(entries, entry)
         if len(entries) == self.keep and (self.worst is None or self.worst < entries[0]):
             self.worst = entries[0]

@@ -25,7 +25,9 @@ class Progress(NamedTuple):
 
 
 @contextmanager
-def reporting(progress: Any, problem: Problem, tally: Tally) -> Iterator[Callable[[int], None] | None]:
+def reporting(
+    progress: bool | Callable[[Progress], object] | None, problem: Problem, tally: Tally
+) -> Iterator[Callable[[int], None] | None]:
     """A function to call with the number of asks, as often as is convenient. A last report ends the block."""
     if not progress:
         yield None
@@ -42,7 +44,7 @@ def reporting(progress: Any, problem: Problem, tally: Tally) -> Iterator[Callabl
             best, value = (problem.shown(top.candidate), top.value) if top else (None, None)
             tell(Progress(asked, tally.accepted, best, value, now - started))
 
-    with _display(problem.question) if progress is True else nullcontext(progress) as tell:
+    with _display(problem.options.question) if progress is True else nullcontext(progress) as tell:
         yield report
         due = 0.0
         report(tally.asked)

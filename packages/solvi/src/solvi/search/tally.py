@@ -6,9 +6,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .evaluate.judge import MAX_REFUSALS, Refusal, lumped
 from .kept import Kept, Order
-from .spaces import Spot
+from .keys import Keys
+from .outcomes import MAX_REFUSALS, Refusal, lumped
+from .spaces import ROOT, Spot
 
 BOUND, KEY = "bound", "key"  # in `pruned` and `broken`, beside the names of checks
 
@@ -52,9 +53,12 @@ class Tally:
     pruned: Counter[str] = field(default_factory=Counter)
     undecided: int = 0
     cause: str | None = None
-    # For keys: those expanded (under audit, with their node), and the digests of those before a resume.
-    seen: dict[Any, Spot | None] = field(default_factory=dict)
-    seen_before: dict[str, Spot | None] = field(default_factory=dict)
+    unpruned: int = 0  # partial nodes on which a prune check failed to give an answer
+    unpruned_cause: str | None = None
+    deepest: int = 0  # the depth of the deepest candidate
+    keys: Keys = field(default_factory=Keys)
+    beam_width: int = 1
+    beam_level: int = len(ROOT)  # how long the paths are that the beam is visiting
     # For audit.
     cuts: list[Cut] = field(default_factory=list)
     broken: dict[str, Broken] = field(default_factory=dict)
@@ -71,9 +75,17 @@ class Tally:
                 self._reject(refusal.rejected, times)
             if refusal.pruned is not None:
                 self.pruned[refusal.pruned] += times
-            if refusal.cause is not None:
+            if refusal.cause is not None and refusal.rejected is None:
+                self.unpruned += times
+                self.unpruned_cause = self.unpruned_cause or refusal.cause
+            elif refusal.cause is not None:
                 self.undecided += times
                 self.cause = self.cause or refusal.cause
+
+    def note_broken(self, broken: Broken | None) -> None:
+        """Keep the first evidence against each promise."""
+        if broken is not None:
+            self.broken.setdefault(broken.promise, broken)
 
     def is_nearest(self, failed: int, order: Order) -> bool:
         """Would a candidate at this place, failing so many checks, be the nearest?"""
@@ -89,8 +101,11 @@ class Tally:
         self.pruned.update(other.pruned)
         self.undecided += other.undecided
         self.cause = self.cause or other.cause
+        self.unpruned += other.unpruned
+        self.unpruned_cause = self.unpruned_cause or other.unpruned_cause
+        self.deepest = max(self.deepest, other.deepest)
         for entry in other.kept.entries:
-            self.kept.add(entry.value, entry.order, entry.candidate)
+            self.kept.add(entry.value, entry.order, entry.candidate, entry.depth)
         self.cuts += other.cuts
         self.broken = {**other.broken, **self.broken}
         self.failures |= other.failures

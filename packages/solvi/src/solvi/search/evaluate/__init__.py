@@ -1,1 +1,6 @@
-"""Judging one candidate."""
+"""Judging candidates.
+
+`judge` runs the plan on a candidate with the engine's own steps, and is what defines the outcome. `codegen`
+writes the same judgement out as plain lines of Python, and `sieve` puts those lines inside the loop over a
+space, so that a candidate which is ruled out costs no call of ours.
+"""

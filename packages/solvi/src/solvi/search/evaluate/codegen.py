@@ -1,213 +1,230 @@
-"""The lean evaluator: the plan written out, once per search, as one straight function of a candidate.
+"""The plan written out, once per search, as straight lines of Python that judge one candidate.
 
-It calls only what the outcome needs, stops at the first false check, and builds no record. At anything
-unusual it hands what it has computed to the Judge, so no part runs twice. The source holds only names
-made up here: the user's functions, values and texts reach it as its globals.
+The lines call only what the outcome needs, stop at the first false check, and build no record. For a fact
+`end(start: int, hours)`, a hard check `in_hours(end)` and `objective="end"`, they are:
+
+    try:
+        a0 = candidate if type(candidate) is k1 else k2(candidate, '')    # start as an int
+    except Exception:
+        raise Detour(k3)
+    try:
+        out = k4(a0, k5)                                                   # end(start, hours)
+    except Exception as error:
+        raise raised(k6, error)
+    v0 = out if type(out) in plain else settle(k6, out, (a0, k5))
+    try:
+        out = k7(v0)                                                       # in_hours(end)
+    except Exception as error:
+        raise raised(k8, error)
+    if out is not True and (out is False or type(out) is Fail or not settle(k8, out, (v0,))):
+        return k9                                                          # the Refusal "in_hours"
+    out = v0
+    return out if type(out) is int or (type(out) is float and out == out) else ranked(out)
+
+The lines state no rule about what a part may return. An output of a type in `Part.as_is` is taken, and any
+other goes to `steps.finish`. If a step fails, they raise `Detour`, and the Judge goes on from what they have
+computed, so no part runs twice. The source holds only names made up here: the user's functions, values and
+texts reach it as its globals.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache
-from types import CodeType
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
-from ...declare.outputs import MISSING, Fail
+from ...declare.outputs import MISSING, PLAIN_TYPES, Fail, is_plain
 from ...declare.parts import Part
 from ...declare.typed import FactType, TypeRejected
 from ...engine.records import Record
-from ...engine.steps import failure, finish, is_plain
+from ...engine.steps import failure, finish
+from ...support.source import Source
 from ...support.wording import error_text
 from ..kept import is_usable
-from .judge import NO_VALUE, Judge, Refusal
+from ..outcomes import NO_VALUE, Outcome, Refusal
+from .judge import Judge
 
-Evaluator = Callable[[Any], Any]
-Scope = dict[str | tuple[str, FactType], str]  # the variable that holds each fact, plain or coerced
-
-
-class _Detour(Exception):
-    """Leave the fast path. The argument, if any, is the record of the step that was unusual."""
+Scope = dict[str | tuple[str, FactType], str]  # the expression that holds each fact, plain or coerced
+Ending = Callable[[str, Refusal | None], None]
+"""Writes how the lines end, given an expression for the outcome, and the Refusal if it is a known one."""
 
 
-def evaluators(judge: Judge) -> tuple[Evaluator, Evaluator]:
-    """Equivalents of `judge.complete` and `judge.partial`."""
-    problem = judge.problem
-    if not problem.hold:
-        return judge.complete, judge.partial
-    complete = judge.complete if callable(problem.accept) else _Writer(judge).function(complete=True)
-    return complete, _Writer(judge).function(complete=False) if problem.prune else judge.partial
+class Site(NamedTuple):
+    """A place in the lines: the steps that are done by then, each with its variable, and the next step."""
+
+    done: dict[str, str]
+    part: Part | None = None
 
 
-@lru_cache(maxsize=64)
-def _compile(source: str) -> CodeType:
-    return compile(source, "<solvi evaluator>", "exec")
+class Detour(Exception):
+    """Leave the generated lines at a Site. A second argument is the record of the step that was unusual."""
 
 
-class _Writer:
-    def __init__(self, judge: Judge) -> None:
+def can_be_written(judge: Judge, complete: bool) -> bool:
+    """Can lines judge a complete candidate, or a partial node? An `accept` function needs a Response."""
+    options = judge.problem.options
+    return options.hold and not (complete and callable(options.accept))
+
+
+def evaluator(judge: Judge) -> Callable[[Any], Outcome]:
+    """A faster equivalent of `judge.complete`."""
+    if not can_be_written(judge, complete=True):
+        return judge.complete
+    source = Source()
+    with source.block("def evaluate(candidate):"):
+        Writer(judge, source, lambda outcome, _: source.emit(f"return {outcome}")).write(complete=True)
+    return source.function("evaluate")
+
+
+class Writer:
+    """Writes the lines that judge the variable `candidate`."""
+
+    def __init__(self, judge: Judge, source: Source, end: Ending) -> None:
         self.judge, self.problem, self.route = judge, judge.problem, judge.route
+        self.source, self.emit, self.constant, self.end = source, source.emit, source.constant, end
         self.steps = self.problem.plan.first + self.problem.plan.rest
         self.variables = {part.name: f"v{number}" for number, part in enumerate(self.steps)}
-        self.least = self.route.question.min_confidence or 0.0
-        self.plain = {int, float, str, bool, tuple, list, dict}  # grows with the types that turn up
-        self.globals: dict[str, Any] = {"Detour": _Detour, "Fail": Fail, "plain": self.plain}
-        self.globals.update(settle=self.settle, raised=self.raised, read=self.read, ranked=self.ranked)
-        self.lines: list[str] = []
-        self.depth = 2
+        self.held: Scope = {name: self.constant(value) for name, value in self.problem.base.values.items()}
+        self.helpers = helpers = _Helpers(judge)
+        source.names.update(Detour=Detour, Fail=Fail, plain=helpers.plain, hand_over=helpers.hand_over)
+        source.names.update(settle=helpers.settle, raised=helpers.raised)
+        source.names.update(read=helpers.read, ranked=helpers.ranked)
 
-    def function(self, complete: bool) -> Evaluator:
-        problem, scope = self.problem, Scope()
-        for name, value in problem.base.values.items():
-            scope[name] = self.constant(value)
-        given = [f"g{number}" for number in range(len(problem.names))]
-        scope.update(zip(problem.names, given, strict=True))
+    def write(self, complete: bool) -> None:
+        """Judge a complete candidate, or run the prune checks on a partial node."""
+        with self.source.block("try:"):
+            scope = self._write_given()
+            if complete:
+                self._write_checks(scope)
+                self._write_answer(scope)
+            else:
+                self._write_pruning(self.problem.prune, None, scope)
+        with self.source.block("except Detour as detour:"):
+            self.emit("so_far, where = locals().copy(), detour.args")
+        self.emit(f"out = hand_over({complete}, candidate, so_far, *where); so_far = None")
+        self.end("out", None)
+
+    def _write_given(self) -> Scope:
+        names = self.problem.names
+        given = [f"g{number}" for number in range(len(names))]
         if self.judge.model is not None:
-            self.emit(f"{', '.join(given)}, = {self.constant(self.admit)}(candidate)")
-        elif problem.into is None:
+            self.emit(f"{', '.join(given)}, = {self.constant(self.helpers.admit)}(candidate)")
+        elif self.problem.options.into is None:
             self.emit(f"{', '.join(given)}, = candidate")
         else:
-            scope[problem.into] = "candidate"
-        if complete:
-            self.write_checks(scope)
-            self.write_answer(scope)
-        else:
-            self.write_pruning(problem.prune, None, scope)
-        self.globals["hand_over"] = lambda *args: self.hand_over(complete, *args)
-        head = ["def evaluate(candidate):", "    try:"]
-        tail = ["    except Detour as detour:", "        so_far, last = locals().copy(), detour.args"]
-        tail += ["    return hand_over(candidate, so_far, *last)"]
-        exec(_compile("\n".join(head + self.lines + tail)), self.globals)
-        evaluate: Evaluator = self.globals["evaluate"]
-        return evaluate
+            given = ["candidate"]
+        return {**self.held, **dict(zip(names, given, strict=True))}
 
-    # What the source says
+    def _site(self, scope: Scope, part: Part | None = None) -> str:
+        done = {name: scope[name] for name in self.variables if name in scope and name not in self.held}
+        return self.constant(Site(done, part))
 
-    def emit(self, *lines: str) -> None:
-        self.lines += ["    " * self.depth + line for line in lines]
+    def _end_with(self, refusal: Refusal) -> None:
+        self.end(self.constant(refusal), refusal)
 
-    def constant(self, value: Any) -> str:
-        name = f"k{len(self.globals)}"
-        self.globals[name] = value
-        return name
-
-    def write_checks(self, scope: Scope) -> None:
+    def _write_checks(self, scope: Scope) -> None:
         prune, governing = self.problem.prune, self.route.governing
-        checks = [
-            part for part in self.problem.strategist.catalog.parts.values() if part in (*prune, *governing)
-        ]
+        parts = self.problem.strategist.catalog.parts.values()
+        checks = [part for part in parts if part in prune or part in governing]
         for place, check in enumerate(checks):
-            inner = self.write_check(check, scope)
-            forced = self.route.forced.get(check.name, MISSING)
-            if check not in governing or (forced is not MISSING and self.judge.accepts(forced, "forced")):
-                self.emit("raise Detour")  # false, yet the candidate may be accepted
-            elif check in prune:
-                self.emit(f"return {self.constant(self.judge.refusal(check.name, check.name))}")
-            else:
-                self.write_pruning([later for later in checks[place:] if later in prune], check.name, inner)
-            self.end_check(check, scope)
+            with self.source.block(f"if {self._is_false(check, scope)}:"):
+                inner = {check.name: "False", **scope}
+                forced = self.route.forced.get(check.name, MISSING)
+                if check not in governing or (forced is not MISSING and self.judge.accepts(forced, "forced")):
+                    self.emit(f"raise Detour({self._site(inner)})")  # false, yet it may be accepted
+                elif check in prune:
+                    self._end_with(self.judge.refusal(check.name, check.name))
+                else:
+                    later = [other for other in checks[place:] if other in prune]
+                    self._write_pruning(later, check.name, inner)
+            scope.setdefault(check.name, "True")
 
-    def write_pruning(self, checks: list[Part], rejected: str | None, scope: Scope) -> None:
+    def _write_pruning(self, checks: list[Part], rejected: str | None, scope: Scope) -> None:
         for check in checks:
-            self.write_check(check, scope)
-            self.emit(f"return {self.constant(self.judge.refusal(rejected, check.name))}")
-            self.end_check(check, scope)
-        self.emit(f"return {self.constant(self.judge.refusal(rejected)) if rejected else None}")
-
-    def write_check(self, check: Part, scope: Scope) -> Scope:
-        """Open the block that runs when the check is false, and return the scope inside it."""
-        if check.name in scope or (check.returns and check.returns.exact is not bool):
-            self.emit(f"if not {self.fact(check.name, scope)}:")
-            self.depth += 1
-            return dict(scope)
-        self.need(check.inputs, scope)
-        settle = self.write_call(check, scope)
-        self.emit(f"if out is not True and (out is False or type(out) is Fail or not {settle}):")
-        self.depth += 1
-        self.emit(f"{self.variables[check.name]} = False")
-        return {**scope, check.name: self.variables[check.name]}
-
-    def end_check(self, check: Part, scope: Scope) -> None:
-        self.depth -= 1
-        if check.name not in scope:
-            scope[check.name] = self.variables[check.name]
-            self.emit(f"{scope[check.name]} = True")
-
-    def write_answer(self, scope: Scope) -> None:
-        problem, route, rule = self.problem, self.route, self.route.rule
-        held = [record for name, record in problem.base.records.items() if name in route.behind_rule]
-        held += [problem.base.records[rule.name]] if rule and rule.name in problem.base.records else []
-        if rule is None or route.uncomputable or any(record.confidence < self.least for record in held):
-            self.emit("raise Detour")
-            return
-        texts = [option for option in (*route.answer.options, True, False) if type(option) in (str, bool)]
-        taken = {text for text in texts if self.refusal_of(text) is None}
-        if (
-            rule.name not in problem.base.values
-            or self.refusal_of(problem.base.values[rule.name]) is not None
-        ):
-            value = self.fact(rule.name, scope)
-            simple = f"(type({value}) is str or type({value}) is bool)"
-            self.emit(f"if not ({simple} and {value} in {self.constant(taken)}):")
-            self.emit(f"    if refusal := read({value}):", "        return refusal")
-        if problem.objective is None:
-            self.emit("return None")
-            return
-        if isinstance(problem.objective, str):
-            self.emit(f"out = {self.fact(problem.objective, scope)}")
+            with self.source.block(f"if {self._is_false(check, scope)}:"):
+                self._end_with(self.judge.refusal(rejected, check.name))
+            scope.setdefault(check.name, "True")
+        if rejected:
+            self._end_with(self.judge.refusal(rejected))
         else:
-            shown = "candidate" if problem.into else f"{self.constant(problem.shown)}(candidate)"
-            self.emit(f"out = {self.constant(problem.objective)}({shown})")
-        self.emit("return out if type(out) is int or (type(out) is float and out == out) else ranked(out)")
+            self.end("PARTIAL", None)
 
-    def fact(self, name: str, scope: Scope) -> str:
+    def _is_false(self, check: Part, scope: Scope) -> str:
+        """Run a check, and return the condition that it is false."""
+        if check.name in scope or bool not in check.as_is:
+            return f"not {self._fact(check.name, scope)}"
+        self._need(check.inputs, scope)
+        settle = self._write_call(check, scope)
+        return f"out is not True and (out is False or type(out) is Fail or not {settle})"
+
+    def _write_answer(self, scope: Scope) -> None:
+        base, route, rule = self.problem.base, self.route, self.route.rule
+        behind = {*route.behind_rule, rule and rule.name}
+        unsure = any(base.records[n].confidence < self.helpers.least for n in base.records if n in behind)
+        if rule is None or route.uncomputable or unsure:
+            self.emit(f"raise Detour({self._site(scope)})")
+            return
+        if rule.name not in base.values or self.helpers.refusal_of(base.values[rule.name]) is not None:
+            texts = [option for option in (*route.answer.options, True, False) if type(option) in (str, bool)]
+            taken = self.constant({text for text in texts if self.helpers.refusal_of(text) is None})
+            value = self._fact(rule.name, scope)
+            is_taken = f"(type({value}) is str or type({value}) is bool) and {value} in {taken}"
+            with self.source.block(f"if not ({is_taken}) and (out := read({self._site(scope)}, {value})):"):
+                self.end("out", None)
+        self._write_objective(scope)
+
+    def _write_objective(self, scope: Scope) -> None:
+        problem, objective = self.problem, self.problem.options.objective
+        if objective is None:
+            self.end("None", None)
+            return
+        if isinstance(objective, str):
+            self.emit(f"out = {self._fact(objective, scope)}")
+        else:
+            shown = "candidate" if problem.options.into else f"{self.constant(problem.shown)}(candidate)"
+            self.emit(f"out = {self.constant(objective)}({shown})")
+        self.end("out if type(out) is int or (type(out) is float and out == out) else ranked(out)", None)
+
+    def _fact(self, name: str, scope: Scope) -> str:
         """The variable that holds a fact, after the lines that compute it."""
-        self.need([name], scope)
+        self._need([name], scope)
         return scope[name]
 
-    def need(self, names: Any, scope: Scope) -> None:
-        absent = [name for name in names if name not in scope]
-        rule = self.route.rule
-        needed = self.problem.strategist.upstream(
-            [*absent, *(rule.inputs if rule and rule.name in absent else ())]
-        )
-        for part in self.steps:
+    def _need(self, names: Iterable[str], scope: Scope) -> None:
+        """Write the steps that these facts still need."""
+        absent, rule = [name for name in names if name not in scope], self.route.rule
+        if rule and rule.name in absent:
+            absent += rule.inputs
+        needed = self.problem.strategist.upstream(absent)
+        for part in self.steps if needed else ():
             if part.name in needed and part.name not in scope:
-                self.write_step(part, scope)
+                self._write_step(part, scope)
 
-    def write_step(self, part: Part, scope: Scope) -> None:
-        settle, kind = self.write_call(part, scope), part.returns
-        variable = scope[part.name] = self.variables[part.name]
-        declares = (
-            part.validate or part.options is not None or part.must_quote or part.min_confidence is not None
-        )
-        if declares or part.kind == "check":
-            self.emit(f"{variable} = {settle}")
+    def _write_step(self, part: Part, scope: Scope) -> None:
+        settle, kind, variable = self._write_call(part, scope), part.returns, self.variables[part.name]
+        if part.has_demands or part.kind == "check" or (kind and kind.exact):
+            self.emit(f"{variable} = out if type(out) in {self.constant(part.as_is)} else {settle}")
         elif kind is None:
             self.emit(f"{variable} = out if type(out) in plain else {settle}")
-        elif kind.exact in self.plain:
-            self.emit(f"{variable} = out if type(out) is {self.constant(kind.exact)} else {settle}")
-        else:
+        else:  # the annotation is all there is to check, and pydantic does that without a record
+            validated = f"{self._validation(kind, 'out')} if type(out) in plain else Detour"
             self.emit(
-                "if type(out) in plain:", "    try:", f"        {variable} = {self.validation(kind, 'out')}"
+                "try:", f"    {variable} = {validated}", "except Exception:", f"    {variable} = Detour"
             )
-            self.emit(
-                "    except Exception:",
-                f"        {variable} = {settle}",
-                "else:",
-                f"    {variable} = {settle}",
-            )
+            self.emit(f"if {variable} is Detour:", f"    {variable} = {settle}")
+        scope[part.name] = variable
         if kind is not None:
             scope[part.name, kind] = variable
 
-    def write_call(self, part: Part, scope: Scope) -> str:
+    def _write_call(self, part: Part, scope: Scope) -> str:
         """Call the part into `out`. Returns the expression that settles an unusual output."""
-        args = "".join(f"{self.argument(part, name, scope)}, " for name in part.inputs)
-        known = self.constant(part)
+        site = self._site(scope, part)
+        args = "".join(f"{self._argument(part, name, scope, site)}, " for name in part.inputs)
         self.emit("try:", f"    out = {self.constant(part.call)}({args})")
-        self.emit("except Exception as error:", f"    raise raised({known}, error)")
-        return f"settle({known}, out, ({args}))"
+        self.emit("except Exception as error:", f"    raise raised({site}, error)")
+        return f"settle({site}, out, ({args}))"
 
-    def argument(self, part: Part, name: str, scope: Scope) -> str:
+    def _argument(self, part: Part, name: str, scope: Scope, site: str) -> str:
+        """The variable that holds a fact as the type that the part annotates."""
         kind, base = part.types.get(name), self.problem.base
         if kind is None or self.problem.domain_types.get(name) == {kind.exact}:
             return scope[name]
@@ -218,61 +235,69 @@ class _Writer:
                 if (name, kind) not in base.coerced:
                     base.coerced[name, kind] = kind.coerce(base.values[name], name)
             except TypeRejected:
-                self.emit("raise Detour")
+                self.emit(f"raise Detour({site})")
             variable = self.constant(base.coerced.get((name, kind)))
         else:
-            variable = f"a{len(self.lines)}"
-            self.emit("try:", f"    {variable} = {self.validation(kind, scope[name])}")
-            self.emit("except Exception:", "    raise Detour")
+            variable = f"a{len(self.source.lines)}"
+            self.emit("try:", f"    {variable} = {self._validation(kind, scope[name])}")
+            self.emit("except Exception:", f"    raise Detour({site})")
         scope[name, kind] = variable
         return variable
 
-    def validation(self, kind: FactType, value: str) -> str:
+    def _validation(self, kind: FactType, value: str) -> str:
         if kind.exact is None:
             return f"{self.constant(kind.validate)}({value})"
         coerce = f"{self.constant(kind.coerce)}({value}, '')"
         return f"{value} if type({value}) is {self.constant(kind.exact)} else {coerce}"
 
-    # What the source calls
 
-    def admit(self, candidate: Any) -> Any:
+class _Helpers:
+    """What the generated lines call when they meet anything unusual."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge = judge
+        self.least = judge.route.question.min_confidence or 0.0
+        self.plain = set(PLAIN_TYPES)  # grows with the types that turn up
+
+    def admit(self, candidate: Any) -> Iterable[Any]:
         facts = self.judge.admitted(candidate)
         if facts is None:
-            raise _Detour
+            raise Detour(Site({}))
         return facts.values()
 
-    def raised(self, part: Part, error: Exception) -> _Detour:
-        return _Detour(failure(part, error_text(error)))
+    def raised(self, site: Site, error: Exception) -> Detour:
+        assert site.part is not None
+        return Detour(site, failure(site.part, error_text(error)))
 
-    def settle(self, part: Part, output: Any, args: tuple[Any, ...]) -> Any:
+    def settle(self, site: Site, output: object, args: tuple[Any, ...]) -> Any:
+        assert site.part is not None
         if is_plain(output):
             self.plain.add(type(output))
-        record = finish(part, output, args)
+        record = finish(site.part, output, args)
         if record.error is not None or record.confidence < self.least:
-            raise _Detour(record)
+            raise Detour(site, record)
         return record.value
 
-    def refusal_of(self, value: Any) -> Any:
+    def refusal_of(self, value: object) -> Any:
         """What becomes of a rule's return value: None if it is accepted, MISSING if the question abstains."""
-        answer = MISSING if value is None else self.route.answer.read(value)
+        answer = MISSING if value is None else self.judge.route.answer.read(value)
         if answer is MISSING:
             return MISSING
         return None if self.judge.accepts(answer, "ok") else self.judge.refusal(f"answer {answer!r}")
 
-    def read(self, value: Any) -> Refusal | None:
-        refusal: Refusal | None = self.refusal_of(value)
-        if refusal is MISSING:  # type: ignore[comparison-overlap]
-            raise _Detour
+    def read(self, site: Site, value: object) -> Outcome:
+        if (refusal := self.refusal_of(value)) is MISSING:
+            raise Detour(site)
         return refusal
 
-    def ranked(self, value: Any) -> Any:
+    def ranked(self, value: object) -> Outcome:
         return value if is_usable(value) else self.judge.refusal(NO_VALUE)
 
     def hand_over(
-        self, complete: bool, candidate: Any, so_far: dict[str, Any], last: Record | None = None
-    ) -> Any:
-        done = {name: so_far[variable] for name, variable in self.variables.items() if variable in so_far}
-        execution = self.judge.begin(candidate, done, last)
-        return (
-            self.judge.conclude(candidate, execution) if complete else self.judge.conclude_partial(execution)
-        )
+        self, complete: bool, candidate: Any, so_far: dict[str, Any], site: Site, last: Record | None = None
+    ) -> Outcome:
+        so_far.update({"True": True, "False": False})  # a check's value is written as a literal
+        execution = self.judge.begin(candidate, {name: so_far[v] for name, v in site.done.items()}, last)
+        if complete:
+            return self.judge.conclude(candidate, execution)
+        return self.judge.conclude_partial(execution)

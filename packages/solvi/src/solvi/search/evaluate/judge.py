@@ -1,9 +1,9 @@
-"""Judging a candidate by running the plan on it, step by step. `lean.py` is the fast twin of this."""
+"""Judging a candidate by running the plan on it, step by step. `codegen` writes its fast twin."""
 
 from __future__ import annotations
 
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...acceptance import CHECKS
 from ...engine.execute import Execution
@@ -12,46 +12,24 @@ from ...engine.records import Record
 from ...engine.steps import blank
 from ...engine.verdict import decide, root_causes
 from ...response import Response
+from ...strategist import Plan
 from ...system import Ask
 from ..kept import is_usable
+from ..outcomes import MAX_REFUSALS, NO_VALUE, PARTIAL, AcceptedYetCut, Outcome, Refusal, lumped
 from ..problem import Problem
-
-MAX_REFUSALS = 1000  # causes quote values, and memory must not grow with the number of candidates
-NO_VALUE = "no objective value"
-
-
-def lumped(reason: str) -> str:
-    """What a reason of rejection is counted under once there are `MAX_REFUSALS` different ones."""
-    return "abstained: other causes" if reason.startswith("abstained: ") else reason
-
-
-class Refusal:
-    """Why a node was rejected, cut, or both; `cause` is set if a part failed. Equal ones are one object."""
-
-    __slots__ = ("rejected", "pruned", "cause")
-
-    def __init__(self, rejected: str | None, pruned: str | None, cause: str | None) -> None:
-        self.rejected, self.pruned, self.cause = rejected, pruned, cause
-
-
-class AcceptedYetCut(NamedTuple):
-    """A candidate that is accepted although a prune check is false on it."""
-
-    value: Any
-    pruned: str
 
 
 class Judge:
-    """Gives each candidate a Refusal, an AcceptedYetCut, or else its objective value."""
+    """Gives each candidate its Outcome."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.route = problem, problem.route
+        self.problem, self.route, self.options = problem, problem.route, problem.options
         self._refusals: dict[tuple[str | None, ...], Refusal] = {}
         model = problem.strategist.input_model
         self.model = model if model and not model.model_fields.keys().isdisjoint(problem.names) else None
         self._independent = self.model is None or fields_are_independent(self.model)
         self._pruning = problem.strategist.upstream(check.name for check in problem.prune)
-        objective = [problem.objective] if isinstance(problem.objective, str) else []
+        objective = [self.options.objective] if isinstance(self.options.objective, str) else []
         self._behind_objective = problem.strategist.upstream(objective)
         self._digests = dict(problem.digests)
 
@@ -62,12 +40,12 @@ class Judge:
             key = (rejected and lumped(rejected), pruned, cause and "other causes")
         return self._refusals.setdefault(key, Refusal(*key))
 
-    def complete(self, candidate: Any) -> Any:
+    def complete(self, candidate: Any) -> Outcome:
         """The outcome for a candidate."""
         return self.conclude(candidate, self.begin(candidate))
 
-    def partial(self, node: Any) -> Refusal | None:
-        """The Refusal that cuts a partial node, if a prune check is false on it."""
+    def partial(self, node: Any) -> Outcome:
+        """The outcome for a node that is no candidate."""
         return self.conclude_partial(self.begin(node))
 
     def admitted(self, candidate: Any) -> dict[str, Any] | None:
@@ -76,7 +54,7 @@ class Judge:
         facts = problem.facts(candidate)
         if self.model is None:
             return facts
-        given, rejected = admit(facts, self.model) if self._independent else problem.admit(facts)
+        given, rejected = admit(facts, self.model) if self._independent else problem.state.admit(facts)
         if not all(name in given for name in facts):
             return None
         facts = {name: given.pop(name) for name in facts}
@@ -92,7 +70,7 @@ class Judge:
         """An execution that starts from the candidate, the held facts, those `done`, and the step `last`."""
         problem, facts = self.problem, self.admitted(candidate)
         if facts is None:
-            return Execution(problem.admit(problem.facts(candidate))[0])
+            return Execution(problem.state.admit(problem.facts(candidate))[0])
         execution = problem.base.fork(facts)
         if done or last:
             steps = problem.strategist.catalog.steps()
@@ -102,46 +80,55 @@ class Judge:
                 execution.note(last, steps[last.name])
         return execution
 
-    def conclude_partial(self, execution: Execution) -> Refusal | None:
-        """Run the prune checks."""
-        pruned = next(iter(self._false_prune_checks(execution)), None)
-        return None if pruned is None else self.refusal(None, pruned)
+    def conclude_partial(self, execution: Execution) -> Outcome:
+        """Run the prune checks. One that fails to give an answer cuts nothing, but is reported."""
+        if false := self._false_prune_checks(execution):
+            return self.refusal(None, false[0])
+        for check in self.problem.prune:
+            if check.name not in execution.values:
+                errors = root_causes([check.name], execution.records) or ["the input model rejects the node"]
+                named = errors[0].startswith(f"{check.name}: ")
+                return self.refusal(None, None, errors[0] if named else f"{check.name} needs {errors[0]}")
+        return PARTIAL
 
-    def conclude(self, candidate: Any, execution: Execution) -> Any:
+    def conclude(self, candidate: Any, execution: Execution) -> Outcome:
         """Run the rest of the plan, and say what becomes of the candidate."""
-        problem = self.problem
-        plan = problem.strategist.plan(execution.given, (problem.question,))
-        route = plan.routes[problem.question]
-        response = self._respond(execution) if callable(problem.accept) else None
+        plan = self.problem.plan_for(execution)
+        route = plan.routes[self.options.question]
+        response = self._respond(plan, execution) if callable(self.options.accept) else None
         if response is None:
             execution.run(plan, early_exit=True)
         result = decide(route, execution.records, execution.values)
         pruned = next(iter(self._false_prune_checks(execution)), None)
-        if result.status == "abstain" or not self.accepts(result.answer, result.status, response):
-            if check := execution.false_check(route):
-                return self.refusal(check.name, pruned)
-            if result.status != "abstain":
-                return self.refusal(f"answer {result.answer!r}", pruned)
-            needed = [part.name for part in (*route.governing, route.rule) if part]
-            errors = root_causes(needed, execution.records)
-            cause = errors[0] if errors else self._absent(execution, route.uncomputable)
-            return self.refusal(f"abstained: {errors[0] if errors else result.why}", pruned, cause)
-        value = None
-        if callable(problem.objective):
-            value = problem.objective(problem.shown(candidate))
-        elif problem.objective is not None:
+        if result.status != "abstain" and self.accepts(result.answer, result.status, response):
+            return self._score(candidate, execution, pruned)
+        if check := execution.false_check(route):
+            return self.refusal(check.name, pruned)
+        if result.status != "abstain":
+            return self.refusal(f"answer {result.answer!r}", pruned)
+        needed = [part.name for part in (*route.governing, route.rule) if part]
+        errors = root_causes(needed, execution.records)
+        cause = errors[0] if errors else self._absent(execution, route.uncomputable)
+        return self.refusal(f"abstained: {errors[0] if errors else result.why}", pruned, cause)
+
+    def _score(self, candidate: Any, execution: Execution, pruned: str | None) -> Outcome:
+        """The outcome for a candidate that the question accepts."""
+        objective, value = self.options.objective, None
+        if callable(objective):
+            value = objective(self.problem.shown(candidate))
+        elif objective is not None:
             self._run(execution, self._behind_objective)
-            if problem.objective not in execution.values:
-                errors = root_causes([problem.objective], execution.records)
+            if objective not in execution.values:
+                errors = root_causes([objective], execution.records)
                 return self.refusal(NO_VALUE, pruned, errors[0] if errors else None)
-            value = execution.values[problem.objective]
-        if problem.objective is not None and not is_usable(value):
+            value = execution.values[objective]
+        if objective is not None and not is_usable(value):
             return self.refusal(NO_VALUE, pruned)
         return value if pruned is None else AcceptedYetCut(value, pruned)
 
     def accepts(self, answer: Any, status: str, response: Response | None = None) -> bool:
         """Does the caller's `accept` take this answer? It is not an abstention."""
-        accept = self.problem.accept
+        accept = self.options.accept
         if callable(accept):
             assert response is not None
             return bool(accept(response))
@@ -163,7 +150,7 @@ class Judge:
 
     def _run(self, execution: Execution, names: set[str]) -> None:
         if names:
-            plan = self.problem.strategist.plan(execution.given, (self.problem.question,))
+            plan = self.problem.plan_for(execution)
             execution.steps(part for part in plan.first + plan.rest if part.name in names)
 
     def _false_prune_checks(self, execution: Execution) -> list[str]:
@@ -181,15 +168,13 @@ class Judge:
         )
         return f"cannot compute: {', '.join(uncomputable)} ({why})"
 
-    def _respond(self, execution: Execution) -> Response:
+    def _respond(self, plan: Plan, execution: Execution) -> Response:
         """A whole Response, for an `accept` function. The held facts are hashed only once."""
         problem = self.problem
         held = bool(problem.base.records.keys() & execution.records.keys()) or self.model is None
         execution.records = {name: copy(record) for name, record in execution.records.items()}
         known = self._digests if held else None
-        ask = Ask(
-            problem.strategist, execution, problem.rejected, (problem.question,), problem.early_exit, known
-        )
+        ask = Ask(problem.strategist, plan, execution, problem.rejected, problem.early_exit, known)
         ask.run()
         response = ask.respond()
         if held and len(self._digests) == len(problem.digests):

@@ -8,18 +8,28 @@ import sys
 import threading
 import uuid
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from typing import Any
+from typing import Any, Protocol
 
 from ...support.wording import error_text
-from ..walk.walk import Judging
+from ..evaluate.sieve import Judging
 from . import shipping
 from .worker import Done, Raised, Share, forget, ignore_interrupts, ready, walk_pickled, walk_share
+
+
+class DaskClient(Protocol):
+    """What is used of a `distributed.Client`."""
+
+    def get_executor(self, **options: Any) -> Executor:
+        """The client as an executor."""
+
+
+Pool = Executor | DaskClient
 
 
 class Workers:
     """Takes shares and returns futures. `size` is how many it works on at once."""
 
-    def __init__(self, judging: Judging, workers: int | None, executor: Any) -> None:
+    def __init__(self, judging: Judging, workers: int | None, executor: Pool | None) -> None:
         executor = None if executor is None else as_executor(executor)
         self.judging, self.ours = judging, executor is None
         self.size = workers or size_of(executor)
@@ -54,6 +64,10 @@ class Workers:
         result: Done | Raised | None = future.result() if self.in_process else shipping.loads(future.result())
         self.unacquainted += result is None
         return result
+
+    def gone(self) -> str | None:
+        """Why no share under way can come back, if that is so."""
+        return why_gone(self.executor)
 
     def replace_lost(self) -> None:
         """One dead process breaks a whole pool, so start another if it is ours."""
@@ -98,7 +112,15 @@ def size_of(executor: Executor | None) -> int:
     return getattr(executor, "_max_workers", None) or os.cpu_count() or 1
 
 
-def _pickled(value: Any, search: str) -> bytes:
+def why_gone(executor: Executor) -> str | None:
+    """Why a Dask executor can do no more work, or None. Without its scheduler, its futures never finish."""
+    client = getattr(executor, "_client", None)
+    if client is None or client.status == "running":
+        return None
+    return "the Dask client is closed or has lost its scheduler"
+
+
+def _pickled(value: object, search: str) -> bytes:
     try:
         return shipping.dumps(value, search)
     except Exception as error:

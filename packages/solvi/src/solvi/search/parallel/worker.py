@@ -6,11 +6,14 @@ import signal
 from time import monotonic
 from typing import NamedTuple
 
+from ..evaluate.sieve import Judging
 from ..kept import Entry
+from ..keys import Keys
 from ..limits import Limits, Stop
-from ..spaces import Segment, Work
+from ..spaces import Dive, Segment, Work
 from ..tally import Tally
-from ..walk.walk import Judging, Walk
+from ..walk.frontier import Frontier
+from ..walk.walk import Walk, new_frontier
 from . import shipping
 
 MAX_PROBLEMS = 4  # that a long-lived worker keeps ready
@@ -25,6 +28,7 @@ class Share(NamedTuple):
     idle: int
     max_idle: int | float
     worst: Entry | None
+    one_level: bool  # open each piece by one level, and leave the rest to the leader
 
 
 class Done(NamedTuple):
@@ -32,6 +36,7 @@ class Done(NamedTuple):
 
     tally: Tally
     left: list[Work]
+    opened: list[Dive]  # under `one_level`, the nodes to expand next
     stop: Stop | None
     seconds: float
 
@@ -48,14 +53,15 @@ def walk_share(judging: Judging, share: Share) -> Done | Raised:
     tally = Tally(judging.problem.new_kept(), idle=share.idle)
     tally.kept.worst = share.worst
     limits = Limits(share.asks, share.max_idle, started + share.seconds)
+    opened: list[Dive] = []
+    frontier = Frontier(share.work) if share.one_level else new_frontier(judging.problem, tally, share.work)
     try:
-        left = Walk(judging, tally, limits, split=True).run(share.work)
+        Walk(judging, tally, limits, frontier, split=True, opened=opened if share.one_level else None).run()
     except Exception as error:
         return Raised(error)
-    left = [
-        piece._replace(items=list(piece.items)) if isinstance(piece, Segment) else piece for piece in left
-    ]
-    return Done(tally, left, limits.stop, monotonic() - started)
+    tally.keys = Keys()  # the leader has its own
+    left = [p._replace(items=list(p.items)) if isinstance(p, Segment) else p for p in frontier]
+    return Done(tally, left, opened, limits.stop, monotonic() - started)
 
 
 ready: dict[str, Judging] = {}  # by search; the leader's own is here too, for workers in or from its process

@@ -11,13 +11,30 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from tracecore import decode, digest, digest_encoded, fingerprint
+from tracecore import decode, digest, digest_encoded, encode, fingerprint
 
 from ...engine.records import computed_digest, write_value
 from ..kept import Order, is_usable
+from ..keys import Keys, Twin
 from ..problem import Problem
-from ..spaces import ROOT, Dive, Domains, Path, Segment, Space, Spot, Tree, Work, lasting, peek, snapshot
+from ..spaces import (
+    ROOT,
+    Ceiling,
+    Dive,
+    Domains,
+    Path,
+    Segment,
+    Space,
+    Spot,
+    Tree,
+    Work,
+    lasting,
+    peek,
+    snapshot,
+)
 from ..tally import Cut, Tally
+from ..walk.ceilings import bound_if_any
+from ..walk.frontier import Frontier
 
 _CHUNK = 10_000  # candidates hashed at a time
 
@@ -27,7 +44,7 @@ class Cursor:
 
     def __init__(self, problem: Problem, space: Space, tally: Tally) -> None:
         self.problem, self.space, self.tally = problem, space, tally
-        self.work: list[Work] = []
+        self.work: Frontier | list[Work] = []
         self.due: Any = None  # the next candidate of a flat space
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -36,12 +53,12 @@ class Cursor:
     @cached_property
     def identity(self) -> dict[str, str]:
         """Digests of all that must be the same when the search goes on."""
-        problem = self.problem
-        tree = problem.tree
+        problem, tree, asked = self.problem, self.problem.tree, self.problem.options
         functions = [tree.children, tree.complete, tree.bound, tree.key] if tree else []
-        options = [problem.question, problem.names, problem.maximize, problem.keep, problem.strategy]
-        options += [[check.name for check in problem.prune], problem.audit, problem.explain]
-        options += [fingerprint(x) if callable(x) else x for x in (problem.objective, problem.accept)]
+        functions += [tree.dominance] if tree and tree.dominance else []
+        options = [asked.question, problem.names, asked.maximize, asked.keep, asked.strategy]
+        options += [[check.name for check in problem.prune], asked.audit, asked.explain]
+        options += [fingerprint(x) if callable(x) else x for x in (asked.objective, asked.accept)]
         return {
             "system": problem.strategist.fingerprint(fresh=True)[1],
             "state": digest_encoded(problem.digests),
@@ -49,13 +66,13 @@ class Cursor:
             "space": digest([function and fingerprint(function) for function in functions]),
         }
 
-    def stop_at(self, work: list[Work]) -> None:
+    def stop_at(self, work: Frontier | list[Work]) -> None:
         """Note what is left to walk."""
         self.work, self.due = work, None
         if work or self.tally.cuts:
             _ = self.identity  # now, before the caller can change a constant
         else:
-            self.tally.seen, self.tally.seen_before = {}, {}
+            self.tally.keys = Keys()
         if work and self.problem.tree is None:
             first = min(work, key=lambda piece: piece.path)
             self.due = snapshot(next(iter(first.items), None)) if isinstance(first, Segment) else None
@@ -72,15 +89,15 @@ class Cursor:
     @cached_property
     def data(self) -> dict[str, Any]:
         """The cursor as JSON data."""
-        tally = self.tally
-        self.work.sort(key=lambda piece: piece.path)
-        seen = {**tally.seen_before, **{digest(key): spot for key, spot in tally.seen.items()}}
-        return {
+        tally, options, tree = self.tally, self.problem.options, self.problem.tree
+        self.work = sorted(self.work, key=lambda piece: piece.path)
+        twins = tally.keys.by_digest()
+        data = {
             "identity": self.identity,
             "stamp": self._stamp(),
             "work": [_write_piece(piece) for piece in self.work],
             "orders": [_write_order(entry.order) for entry in tally.kept.ranked()],
-            "seen": {key: _write_spot(spot) for key, spot in seen.items()},
+            "seen": {key: list(twin.path or ()) if options.audit else None for key, twin in twins.items()},
             "cuts": [
                 [c.promise, list(c.spot.path), _write_order(c.order), _write_spot(c.twin), c.done]
                 for c in tally.cuts
@@ -88,6 +105,11 @@ class Cursor:
             "failures": sorted(map(sorted, tally.failures)),
             "nearest": tally.nearest and _write_order(tally.nearest[0]),
         }
+        if tree and tree.dominance:
+            data["costs"] = {key: encode(twin.cost) for key, twin in twins.items()}
+        if options.strategy == "beam":
+            data["beam"] = [tally.beam_width, tally.beam_level]
+        return data
 
     def restore(self, data: dict[str, Any]) -> list[Work]:
         """Take up a stopped search's data, if this is the same search. Returns what is left to walk."""
@@ -97,43 +119,53 @@ class Cursor:
                 raise ValueError(
                     f"cannot resume: the {what} from the stopped run's; search again without resume="
                 )
-        if isinstance(self.space, Tree):
-            self._restore_tree(self.space, data)
-        else:
-            self._restore_flat(self.space, data["work"])
+        space = self.space
+        work = self._restore_tree(space, data) if isinstance(space, Tree) else self._restore_flat(space, data)
+        self.work = work
         self.tally.failures = set(map(frozenset, data["failures"]))
         if self._stamp() != data["stamp"]:
             raise _another_space()
-        return self.work
+        return work
 
-    def _restore_flat(self, space: Iterable[Any], spans: list[Any]) -> None:
-        items, position = iter(space), 0
-        for start, stop in spans:
+    def _restore_flat(self, space: Iterable[Any], data: dict[str, Any]) -> list[Work]:
+        items, position, work = iter(space), 0, list[Work]()
+        for start, stop in data["work"]:
             if isinstance(space, range):  # however long, it need not be stepped through
                 items, position = iter(space[start:]), start
             next(islice(items, start - position, start - position), None)
-            self.work.append(
+            work.append(
                 Segment(start, stop, items if stop is None else list(lasting(islice(items, stop - start))))
             )
             position = stop
-        if self.work and isinstance(first := self.work[0], Segment):
+        if work and isinstance(first := work[0], Segment):
             rest = iter(peek(first.items) or ())
             due = list(islice(rest, 1))
             self.due = due[0] if due else None
-            self.work[0] = first._replace(items=chain(due, rest))
+            work[0] = first._replace(items=chain(due, rest))
+        return work
 
-    def _restore_tree(self, tree: Tree, data: dict[str, Any]) -> None:
-        find, classes = _Finder(tree), self.problem.strategist.classes()
-        for path, floor, bound, waiting, ceiling in data["work"]:
-            top = find.spot(path[:floor]).node
-            bound = tree.bound(top) if waiting and tree.bound else decode(bound, classes)
-            bound = bound if is_usable(bound) else None
-            self.work.append(Dive(tuple(path), floor, top, bound, waiting, ceiling and find.spot(ceiling)))
-        self.tally.seen_before = {key: path and find.spot(path) for key, path in data["seen"].items()}
-        self.tally.cuts = [
+    def _restore_tree(self, tree: Tree, data: dict[str, Any]) -> list[Work]:
+        find, classes, tally = _Finder(tree), self.problem.strategist.classes(), self.tally
+        for key, path in data["seen"].items():
+            cost = decode(data["costs"][key], classes) if tree.dominance else None
+            tally.keys.before[key] = Twin(cost, *find.spot(path)) if path else Twin(cost)
+        tally.cuts = [
             Cut(promise, find.spot(path), read_order(order), twin and find.spot(twin), done)
             for promise, path, order, twin, done in data["cuts"]
         ]
+        if self.problem.options.strategy == "beam":
+            tally.beam_width, tally.beam_level = data["beam"]
+        work: list[Work] = []
+        for path, floor, bound, waiting, above in data["work"]:
+            top = find.spot(path[:floor]).node
+            bound = tree.bound(top) if waiting and tree.bound else decode(bound, classes)
+            limit = bound_if_any(tree, find.spot(above).node) if above else None
+            ceiling = None if limit is None else Ceiling(limit, *find.spot(above))
+            dive = Dive(tuple(path), floor, top, bound if is_usable(bound) else None, waiting, ceiling)
+            work.append(
+                dive._replace(key=tree.key(top), cost=tree.cost_of(top)) if waiting and tree.key else dive
+            )
+        return work
 
     def _stamp(self) -> str:
         """A digest of the held facts, and of the part of the space that decides what is left."""
@@ -143,7 +175,7 @@ class Cursor:
             nodes = (node for piece in self.work if isinstance(piece, Dive) for node in _passed(space, piece))
             found: Iterable[Any] = chain([space.root], nodes, (cut.spot.node for cut in self.tally.cuts))
         elif isinstance(space, Domains | range):
-            found = [list(space.values.items()) if isinstance(space, Domains) else space]
+            found = [space.outline() if isinstance(space, Domains) else space]
         elif isinstance(space, Iterator):  # it cannot be read again, so only the next candidate is known
             found = [self.due]
         else:
@@ -162,8 +194,8 @@ def _write_order(order: Order) -> list[Any]:
     return [list(order[0]), order[1]]
 
 
-def _write_spot(spot: Spot | None) -> list[int] | None:
-    return spot and list(spot.path)
+def _write_spot(spot: Spot | Ceiling | None) -> list[int] | None:
+    return None if spot is None else list(spot.path)
 
 
 def _write_piece(piece: Work) -> list[Any]:

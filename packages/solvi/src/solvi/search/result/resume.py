@@ -6,13 +6,17 @@ from collections import Counter
 
 from tracecore import find_opaque
 
-from ...support.wording import error_text
+from ...engine.records import same_value
+from ...support.wording import error_text, show
+from ..evaluate.sieve import Judging
+from ..kept import Kept
+from ..outcomes import AcceptedYetCut, Refusal
 from ..spaces import Work
 from .cursor import Cursor, read_order
 from .run import SearchRun
 
 
-def take_up(run: SearchRun, cursor: Cursor) -> list[Work]:
+def take_up(run: SearchRun, cursor: Cursor, judging: Judging) -> list[Work]:
     """Fill the cursor's tally from a stopped run, and return what is left to walk."""
     if not isinstance(run, SearchRun):
         raise TypeError("resume takes a SearchRun; load a saved one with SearchRun.from_dict(data, system)")
@@ -31,8 +35,26 @@ def take_up(run: SearchRun, cursor: Cursor) -> list[Work]:
         tally.nearest = (read_order(data["nearest"]), run.nearest) if run.nearest else None
     except (LookupError, TypeError) as error:
         raise ValueError(f"cannot resume: the run's cursor is damaged ({error_text(error)})") from error
+    _judge_again(tally.kept, judging)
     tally.accepted, tally.audited, tally.audit_gaps = run.accepted, run.audited, run.audit_gaps
     tally.rejected, tally.pruned = Counter(run.rejected), Counter(run.pruned)
     tally.undecided, tally.cause = run.undecided, run.cause
     tally.broken = {broken.promise: broken for broken in run.broken}
     return work
+
+
+def _judge_again(kept: Kept, judging: Judging) -> None:
+    """Raise if a kept candidate is judged differently now. No fingerprint covers a file that a part reads."""
+    for entry in kept.ranked():
+        outcome = judging.complete(entry.candidate)
+        value = outcome.value if type(outcome) is AcceptedYetCut else outcome
+        if type(outcome) is Refusal:
+            change = f"was accepted, and is now rejected ({outcome.rejected})"
+        elif value != entry.value and not same_value(value, entry.value):
+            change = f"scored {show(entry.value)}, and now scores {show(value)}"
+        else:
+            continue
+        raise ValueError(
+            f"cannot resume: {show(judging.problem.shown(entry.candidate))} {change}, so the stopped run's "
+            "results are out of date; search again without resume="
+        )

@@ -3,73 +3,62 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from tracecore import decode
 
 from ...acceptance import CHECKS, accepted
+from ...declare.catalog import Catalog
 from ...engine.intake import amend
 from ...engine.records import same_value, write_value
 from ...response import Response
 from ...strategist import classes_of
 from ...support.wording import error_text, show
+from ...system import System
 from ..limits import Stop
 from ..tally import Broken, Nearest
 from . import summary
 from .cursor import Cursor
+from .record import RunRecord
 
 VERSION = 1
+_OPTIONAL = ("dominance", "beam_width", "resumed")  # written only when they are set
 
 
 @dataclass
-class SearchRun:
+class SearchRun(RunRecord):
     """What a search found, what it searched, and whether the result is exact.
 
-    There is a winner when `response` is not None: `best` is then the candidate and `value` its objective.
+    There is a winner when `response` is not None. The run also repeats the arguments of its search, with
+    each function given by its name.
+
+    Attributes:
+        best: The winning candidate.
+        value: Its objective.
+        response: The System's full answer for it, with the trace.
+        kept: The best `(candidate, value)` pairs, best first.
+        exact: Whether the search covered the space, with no promise found broken.
+        stop: How the search ended. `stop_detail` may say more.
+        exhausted: Whether the budget stopped it with candidates left.
+        escalation: Why there is no winner.
+        asked: How many candidates and partial nodes were put to the checks.
+        accepted: How many candidates were accepted.
+        rejected: How many were rejected, by the check or answer that decided it.
+        pruned: How many nodes were cut, by each check, by `"bound"` and by `"key"`.
+        undecided: How many candidates a failing part or an absent fact kept from being judged.
+        cause: The error of the first of those.
+        held: The facts that were computed once.
+        best_possible: The optimum is no better than this, if the bound's promise holds.
+        broken: The promises that were found not to hold.
+        audited: The extra asks that the audit made.
+        audit_gaps: The cuts that it gave up on, finding no end below them.
+        conflict: Under `explain`, hard checks that no candidate passes together; see `why_conflict`.
+        nearest: Under `explain`, a candidate that fails the fewest checks.
+        beam_width: The width of the last beam.
+        resumed: How many of the asks were made before the run was resumed.
+        seconds: How long the search took.
     """
-
-    question: str
-    into: str | None
-    space: str
-    best: Any = None
-    value: Any = None
-    response: Any = None
-    kept: list[tuple[Any, Any]] = field(default_factory=list)
-    asked: int = 0
-    accepted: int = 0
-    rejected: dict[str, int] = field(default_factory=dict)
-    pruned: dict[str, int] = field(default_factory=dict)
-    exhausted: bool = False  # stopped by the budget, with candidates left
-    budget: int = 0
-    objective: str | None = None
-    maximize: bool = True
-    prune: list[str] = field(default_factory=list)
-    bound: str | None = None
-    keep: int = 1
-    held: list[str] = field(default_factory=list)
-    escalation: str | None = None
-    seconds: float = 0.0
-    stop: Stop = Stop.COVERED
-    stop_detail: str | None = None
-    undecided: int = 0  # candidates that a failing part or an absent input kept from being judged
-    cause: str | None = None  # of the first of those
-    key: str | None = None
-    strategy: str = "depth"
-    best_possible: Any = None  # the optimum is no better than this, if the bound's promise holds
-    audit: bool | int = False
-    audited: int = 0  # extra asks that the audit made
-    audit_gaps: int = 0  # cuts that it gave up on, finding no end below them
-    broken: list[Broken] = field(default_factory=list)
-    conflict: list[str] | None = None
-    nearest: Nearest | None = None
-    why_conflict: str | None = None
-    cursor: Cursor | dict[str, Any] | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def exact(self) -> bool:
-        """Did the search cover the space, with no promise found broken?"""
-        return self.stop in (Stop.COVERED, Stop.ENOUGH) and not self.exhausted and not self.broken
 
     @property
     def why_exact(self) -> str:
@@ -85,6 +74,7 @@ class SearchRun:
     def to_dict(self, *, resumable: bool = True) -> dict[str, Any]:
         """The run as JSON data, with `exact` and `why_exact`. `resumable=False` leaves out the cursor."""
         data = {item.name: getattr(self, item.name) for item in fields(self)}
+        data = {name: value for name, value in data.items() if value or name not in _OPTIONAL}
         cursor = self.cursor if resumable else None
         return {
             "version": VERSION,
@@ -102,13 +92,16 @@ class SearchRun:
         }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any], catalog: Any = None, types: Iterable[type] = ()) -> SearchRun:
+    def from_dict(
+        cls, data: dict[str, Any], catalog: System | Catalog | None = None, types: Iterable[type] = ()
+    ) -> SearchRun:
         """Undo `to_dict`. Classes come back if `catalog` (or a System) annotates them, or by `types`."""
         classes = [*classes_of(catalog), *types]
         try:
             if data["version"] != VERSION:
                 raise ValueError(f"the run has format version {data['version']!r}; upgrade solvi to read it")
-            run = cls(**{item.name: data[item.name] for item in fields(cls)})
+            names = [item.name for item in fields(cls) if item.name in data or item.name not in _OPTIONAL]
+            run = cls(**{name: data[name] for name in names})
             for name in (*_VALUES, "rejected", "pruned"):
                 setattr(run, name, decode(data[name], classes))
             run.kept = [(candidate, value) for candidate, value in decode(data["kept"], classes)]
@@ -124,7 +117,7 @@ class SearchRun:
 
     def replay(
         self,
-        system: Any,
+        system: System | Catalog,
         accept: Any = CHECKS,
         objective: Callable[[Any], Any] | None = None,
         trust_models: bool = False,
@@ -134,7 +127,8 @@ class SearchRun:
         Pass `accept` and an `objective` function as they were passed to `search`. That no other
         candidate is better is not checked: only searching again shows that.
         """
-        if self.response is None:
+        response = self.response
+        if response is None:
             claimed = (
                 self.best is not None
                 or self.value is not None
@@ -142,12 +136,12 @@ class SearchRun:
             )
             found = [("best", "the run names a winner, but holds no response for it")] if claimed else []
             return {"ok": not found, "mismatches": found, "trace": None}
-        trace = self.response.trace.replay(system, trust_models=trust_models)
+        trace = response.trace.replay(system, trust_models=trust_models)
         found = [] if trace["ok"] else [("trace", trace["summary"])]
         checks: dict[str, Callable[[], str | None]] = {
-            "best": lambda: self._best_differs(system),
-            "accepted": lambda: refusal(self.response, self.question, accept),
-            "objective": lambda: self._value_differs(objective),
+            "best": lambda: self._best_differs(response, system),
+            "accepted": lambda: refusal(response, self.question, accept),
+            "objective": lambda: self._value_differs(response, objective),
         }
         for what, check in checks.items():
             try:
@@ -157,8 +151,8 @@ class SearchRun:
             found += [(what, why)] if why else []
         return {"ok": not found, "mismatches": found, "trace": trace}
 
-    def _best_differs(self, system: Any) -> str | None:
-        given = self.response.trace.init
+    def _best_differs(self, response: Response, system: System | Catalog) -> str | None:
+        given = response.trace.init
         facts = dict(self.best) if self.into is None else {self.into: self.best}
         if not facts or not all(name in given for name in facts):
             return f"the response was not given {show(self.best)}"
@@ -170,11 +164,11 @@ class SearchRun:
             return "the best is not the first of the kept candidates"
         return None
 
-    def _value_differs(self, objective: Callable[[Any], Any] | None) -> str | None:
+    def _value_differs(self, response: Response, objective: Callable[[Any], Any] | None) -> str | None:
         if self.objective is None:
             value = None
         elif self.objective.startswith("fact "):
-            value = self.response.values.get(self.objective.removeprefix("fact "))
+            value = response.values.get(self.objective.removeprefix("fact "))
         elif objective is None:
             return f"pass the function {self.objective} as objective= to compute the value again"
         else:

@@ -1,19 +1,19 @@
-"""A search run in words. `run` is a SearchRun, whose module lies above this one."""
+"""A search run in words."""
 
 from __future__ import annotations
 
 from collections import Counter
 from html import escape
-from typing import Any
 
 from ...support.wording import show
 from ..limits import Stop
 from ..tally import BOUND, KEY
+from .record import RunRecord
 
 MAX_LISTED = 12  # reasons of rejection, and kept candidates
 
 
-def stopper(stop: Stop, budget: int, detail: str | None = None) -> str:
+def stopper(stop: Stop, budget: int | None, detail: str | None = None) -> str:
     """What stopped the work, as the subject of a sentence."""
     return {
         Stop.TIME: "the time limit",
@@ -29,7 +29,7 @@ def counts(found: dict[str, int]) -> str:
     return ", ".join(listed + ["..."] * (len(found) > MAX_LISTED))
 
 
-def nothing_accepted(run: Any) -> str:
+def nothing_accepted(run: RunRecord) -> str:
     """The escalation of a run that found nothing."""
     if run.stop is Stop.COVERED:
         where = "in the whole space" if not run.broken else "in what a broken promise left of the space"
@@ -39,7 +39,7 @@ def nothing_accepted(run: Any) -> str:
     return f"nothing accepted {where}" + (f": {counts(run.rejected)}" if run.rejected else "")
 
 
-def why_exact(run: Any) -> str:
+def why_exact(run: RunRecord) -> str:
     """Why the result is exact, or why not."""
     broken = "; ".join(f"a promise is broken: {promise.why}" for promise in run.broken)
     if run.stop is Stop.REFUSED:
@@ -52,6 +52,8 @@ def why_exact(run: Any) -> str:
     else:
         text = f"not exact: {stopper(run.stop, run.budget, run.stop_detail)} stopped the search"
         text += "; the best is the best of what was asked"
+        if run.stop is Stop.BUDGET and run.stop_detail:
+            text += f"; {run.stop_detail}"
     if broken:
         text += f"; {broken}"
     if run.undecided:
@@ -59,12 +61,12 @@ def why_exact(run: Any) -> str:
     return text
 
 
-def undecided(run: Any) -> str:
+def undecided(run: RunRecord) -> str:
     """How many candidates could not be judged, and the first cause."""
     return f"{run.undecided} candidate{'s' * (run.undecided != 1)} could not be decided, first: {run.cause}"
 
 
-def _outcome(run: Any) -> str:
+def _outcome(run: RunRecord) -> str:
     if not run.kept:
         return "no candidate of the space is accepted"
     if run.objective is not None:
@@ -77,13 +79,23 @@ def _outcome(run: Any) -> str:
     return f"{text} (and the only one{', up to equal keys' * (KEY in run.pruned)})"
 
 
-def _promises(run: Any) -> str:
+def stay_false(checks: list[str]) -> str:
+    """The promise that naming these checks in `prune` makes."""
+    return f"{', '.join(checks)} stay{'s' * (len(checks) == 1)} false below a node"
+
+
+def _promises(run: RunRecord) -> str:
     promises = []
+    if run.resumed:
+        promises.append(f"the {run.resumed} asks made before it was resumed would come out the same now")
     if checks := [name for name in run.prune if name in run.pruned]:
-        promises.append(f"{', '.join(checks)} stay{'s' * (len(checks) == 1)} false below a node")
+        promises.append(stay_false(checks))
     if run.bound and BOUND in run.pruned:
         promises.append(f"no candidate beats the bound {run.bound} of a node above it")
-    if run.key and KEY in run.pruned:
+    if run.dominance and KEY in run.pruned:
+        cheapest = f"the cheapest by {run.dominance}"
+        promises.append(f"of nodes with an equal key by {run.key}, {cheapest} leads to the best values")
+    elif run.key and KEY in run.pruned:
         promises.append(f"nodes with an equal key by {run.key} lead to the same values")
     if not promises:
         return ""
@@ -92,13 +104,14 @@ def _promises(run: Any) -> str:
     return f", given that {' and '.join(promises)}{audit if run.audit else ''}"
 
 
-def _rows(run: Any) -> list[tuple[str, str]]:
-    rows = []
+def _rows(run: RunRecord) -> list[tuple[str, str]]:
+    rows: list[tuple[str, str | None]] = []
     for place, (candidate, value) in enumerate(run.kept[:MAX_LISTED] if run.response else ()):
         worth = "" if run.objective is None else f" ({run.objective} = {show(value)})"
         rows.append(("also" if place else "best", f"{show(candidate)}{worth}"))
     rows += [("rejected", counts(run.rejected)), ("pruned", counts(run.pruned))]
     rows += [("escalation", run.escalation), ("conflict", run.why_conflict)]
+    rows.append(("beam width", str(run.beam_width or "")))
     if run.nearest:
         rows.append(("nearest", f"{show(run.nearest.candidate)}: {'; '.join(run.nearest.reasons)}"))
     if not run.exact and run.best_possible is not None:
@@ -106,16 +119,16 @@ def _rows(run: Any) -> list[tuple[str, str]]:
     return [(name, text) for name, text in rows if text]
 
 
-def _headline(run: Any) -> str:
+def _headline(run: RunRecord) -> str:
     return f"search {run.question}: {run.asked} asked, {run.accepted} accepted"
 
 
-def as_text(run: Any) -> str:
+def as_text(run: RunRecord) -> str:
     """The run as a few lines."""
-    return "\n  ".join([_headline(run), *(f"{name}: {text}" for name, text in _rows(run)), run.why_exact])
+    return "\n  ".join([_headline(run), *(f"{name}: {text}" for name, text in _rows(run)), why_exact(run)])
 
 
-def as_html(run: Any) -> str:
+def as_html(run: RunRecord) -> str:
     """The run as a table for a notebook."""
     cell = 'style="text-align:left;vertical-align:top;padding:2px 8px"'
     rows = "".join(
@@ -124,5 +137,5 @@ def as_html(run: Any) -> str:
     colour = "#2e9e5b" if run.exact and not run.undecided else "#d9822b"
     return (
         f'<div style="border-left:4px solid {colour};padding:2px 10px"><b>{escape(_headline(run))}</b>'
-        f"<table>{rows}</table><div>{escape(run.why_exact)}</div></div>"
+        f"<table>{rows}</table><div>{escape(why_exact(run))}</div></div>"
     )

@@ -9,21 +9,22 @@ from random import Random
 from typing import Any
 
 from ...support.wording import show
-from ..evaluate.judge import AcceptedYetCut, Refusal
+from ..evaluate.sieve import Judging
 from ..kept import is_usable
 from ..limits import Limits, Stop
+from ..outcomes import AcceptedYetCut, Refusal
 from ..spaces import Path, Spot, Tree
 from ..tally import BOUND, KEY, Broken, Cut, Tally
+from .ceilings import broken_bound, exceeds
+from .cuts import sample
 from .explore import Explorer, NoEnd, OutOfAsks
-from .walk import Judging
-from .watch import broken_bound, broken_check, exceeds, sample
 
 SAMPLE_IDLE = 10_000  # nodes that a sampling probe may pass in search of a candidate
 
 
 def audit(judging: Judging, tree: Tree, tally: Tally, limits: Limits) -> Stop | None:
     """Check the promises behind `tally.cuts`. Returns what stopped it, unless that was its own allowance."""
-    allowance = judging.problem.audit
+    allowance = judging.problem.options.audit
     full = allowance is True
     depth = max(len(cut.spot.path) for cut in tally.cuts)
     asks, idle = (math.inf, limits.idle) if full else (allowance - tally.audited, SAMPLE_IDLE)
@@ -80,7 +81,9 @@ class _Auditor:
         matters, known = kept.admits(value, cut.order), self.not_lost_to_keys
         if cut.twin is not None:
             # The twin may reach a value only through the very node that was cut.
-            if not matters or ((value in known or self.tally.broken) and self.reaches(cut.twin, value)):
+            if not matters or (
+                (self.is_matched(value, known) or self.tally.broken) and self.reaches(cut.twin, value)
+            ):
                 return None
             why = f"{show(node)} has the key of {show(cut.twin.node)}, which loses {show(candidate)} below it"
             return Broken(KEY, node, candidate, why if value is None else f"{why}, of value {show(value)}")
@@ -92,16 +95,27 @@ class _Auditor:
         still_false = cut.promise in self.judging.judge.false_prune_checks(candidate)
         return None if still_false else broken_check(cut.promise, node, candidate)
 
+    def is_matched(self, value: Any, others: list[Any]) -> bool:
+        """Is this value among the others? Under dominance, a better one will do too."""
+        beats = self.tally.kept.beats if self.tree.dominance else None
+        return any(other == value or (beats and not exceeds(value, other, beats)) for other in others)
+
     def reaches(self, twin: Spot, value: Any) -> bool:
-        """Does the node that was expanded in another's place have a candidate of this value below it?"""
+        """Does the node that was expanded in another's place have a match for this value below it?"""
         below = self.explorer.candidates(self.tree.children(twin.node))
         values, rest = self.below_twins.setdefault(twin.path, ([], below))
-        if value in values:
+        if self.is_matched(value, values):
             return True
         for candidate, _ in rest:
             found = self.value_of(candidate)
             if type(found) is not Refusal and found not in values:
                 values.append(found)
-                if found == value:
+                if self.is_matched(value, [found]):
                     return True
         return False
+
+
+def broken_check(check: str, node: Any, candidate: Any) -> Broken:
+    """The record of a prune check that did not stay false."""
+    why = f"{check} is false on {show(node)}, but not on {show(candidate)} below it"
+    return Broken(check, node, candidate, why)

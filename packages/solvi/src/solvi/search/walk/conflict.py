@@ -5,20 +5,28 @@ from __future__ import annotations
 from typing import Any
 
 from ...support.wording import show
-from ..evaluate.judge import Judge, Refusal
+from ..evaluate.judge import Judge
+from ..evaluate.sieve import Judging
 from ..limits import Limits, Stop
+from ..outcomes import Refusal
 from ..spaces import Tree
 from ..tally import KEY, Broken, Tally
+from .audit import broken_check
 from .explore import Explorer, NoEnd, OutOfAsks
-from .walk import Judging, note_failures
-from .watch import broken_check
+from .finds import note_failures
 
 
-def look_below_cuts(judging: Judging, tree: Tree, tally: Tally, limits: Limits) -> Stop | None:
-    """Note what the candidates that the search cut away fail. Returns what stopped that, if anything."""
+def look_below_cuts(
+    judging: Judging, tree: Tree, tally: Tally, limits: Limits
+) -> tuple[Stop | None, set[str]]:
+    """Note which checks are failed by the candidates that the search cut away.
+
+    Returns what stopped that, if anything, and the prune checks that were trusted to stay false.
+    """
     judge, problem = judging.judge, judging.problem
     explorer = Explorer(tree, limits.with_asks(limits.asks - tally.asked), 0, limits.idle)
     governing = {check.name for check in problem.route.governing}
+    trusted: set[str] = set()
 
     def may_be_news(node: Any) -> bool:
         """All below a node fail what it fails, which is no news if some candidate fails just part of that."""
@@ -26,7 +34,9 @@ def look_below_cuts(judging: Judging, tree: Tree, tally: Tally, limits: Limits) 
             return True
         explorer.spend()
         false = judge.false_prune_checks(node) & governing
-        return not any(failed <= false for failed in tally.failures)
+        known = [failed for failed in tally.failures if failed <= false]
+        trusted.update(*known)
+        return not known
 
     try:
         for candidate, ancestors in explorer.candidates([tree.root], may_be_news):
@@ -39,8 +49,8 @@ def look_below_cuts(judging: Judging, tree: Tree, tally: Tally, limits: Limits) 
     except OutOfAsks:
         pass
     except NoEnd:
-        return Stop.ENDLESS
-    return explorer.limits.stop
+        return Stop.ENDLESS, trusted
+    return explorer.limits.stop, trusted
 
 
 def _blame(judge: Judge, tree: Tree, candidate: Any, ancestors: list[Any]) -> list[Broken]:

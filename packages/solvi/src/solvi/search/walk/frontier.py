@@ -3,53 +3,104 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..kept import Compare
-from ..spaces import Dive, Work
-
-
-class _Promising:
-    """Orders bounds with the best first."""
-
-    __slots__ = ("bound", "beats")
-
-    def __init__(self, bound: Any, beats: Compare) -> None:
-        self.bound, self.beats = bound, beats
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Promising) and bool(self.bound == other.bound)
-
-    def __lt__(self, other: _Promising) -> bool:
-        return bool(self.beats(self.bound, other.bound))
+from ..spaces import Dive, Path, Work
 
 
 class Frontier:
-    """A queue in the space's own order. A dive that waits with a known bound goes by that bound instead."""
+    """A queue of pieces in the space's own order. No two pieces start at the same place."""
 
-    def __init__(self, work: Iterable[Work], beats: Compare | None) -> None:
-        self._heap: list[tuple[int, _Promising | None, tuple[int, ...], Work]] = []
-        self._beats = beats
+    def __init__(self, work: Iterable[Work] = ()) -> None:
+        self._in_order: list[tuple[Path, Work]] = []
         for piece in work:
             self.push(piece)
 
     def __len__(self) -> int:
-        return len(self._heap)
+        return len(self._in_order)
+
+    def __iter__(self) -> Iterator[Work]:
+        """All that waits, in no particular order."""
+        return (piece for _, piece in self._in_order)
+
+    @property
+    def ready(self) -> int:
+        """How many pieces can be taken before the outcome of those under way is known."""
+        return len(self)
 
     def push(self, piece: Work) -> None:
-        """Queue a piece. No two pieces start at the same place."""
-        if not (isinstance(piece, Dive) and piece.waiting):
-            heapq.heappush(self._heap, (0, None, piece.path, piece))
-        elif piece.bound is None or self._beats is None:
-            heapq.heappush(self._heap, (1, None, piece.path, piece))
+        """Queue a piece."""
+        heapq.heappush(self._in_order, (piece.path, piece))
+
+    def pop(self) -> Work | None:
+        """Take the next piece, if any is left."""
+        return heapq.heappop(self._in_order)[1] if self._in_order else None
+
+    def bounds(self) -> list[Any]:
+        """Bounds that between them cover all that waits. A piece that has none gives None."""
+        return [piece.bound if isinstance(piece, Dive) else None for piece in self]
+
+
+class BestFirst(Frontier):
+    """A queue in which the nodes that wait with a bound come last, and the best bound first among them."""
+
+    def __init__(self, maximize: bool) -> None:
+        super().__init__()
+        self._maximize = maximize
+        # A rank, then the fields of a Dive. There may be millions, and the garbage collector learns to pass
+        # over plain tuples, but not over named ones; its pauses would overrun a time limit.
+        self._ranked: list[tuple[Any, ...]] = []
+
+    def __len__(self) -> int:
+        return len(self._in_order) + len(self._ranked)
+
+    def __iter__(self) -> Iterator[Work]:
+        yield from super().__iter__()
+        yield from (Dive(*entry[1:]) for entry in self._ranked)
+
+    def push(self, piece: Work) -> None:
+        """Queue a piece."""
+        if isinstance(piece, Dive) and piece.waiting and piece.bound is not None:
+            heapq.heappush(self._ranked, (rank(piece.bound, self._maximize), *piece))
         else:
-            heapq.heappush(self._heap, (2, _Promising(piece.bound, self._beats), piece.path, piece))
+            super().push(piece)
 
-    def pop(self) -> Work:
-        """Take the next piece."""
-        return heapq.heappop(self._heap)[-1]
+    def pop(self) -> Work | None:
+        """Take the next piece, if any is left."""
+        if self._in_order or not self._ranked:
+            return super().pop()
+        return Dive(*heapq.heappop(self._ranked)[1:])
 
-    def pieces(self) -> list[Work]:
-        """All that waits, in no particular order."""
-        return [entry[-1] for entry in self._heap]
+    def bounds(self) -> list[Any]:
+        """Of the ranked nodes, the first has the bound that covers them all."""
+        first = [Dive(*entry[1:]) for entry in self._ranked[:1]]
+        return [piece.bound for piece in (*super().__iter__(), *first) if isinstance(piece, Dive)]
+
+
+def rank(bound: Any, maximize: bool) -> Any:
+    """A value that sorts better bounds first."""
+    if not maximize:
+        return bound
+    return -bound if type(bound) is int or type(bound) is float else _Negated(bound)
+
+
+class _Negated:
+    """Stands for minus a bound that is no plain number, such as a tuple or a date."""
+
+    __slots__ = ("bound",)
+
+    def __init__(self, bound: Any) -> None:
+        self.bound = bound
+
+    def __neg__(self) -> Any:
+        return self.bound
+
+    def __eq__(self, other: Any) -> bool:
+        return bool(self.bound == -other)
+
+    def __lt__(self, other: Any) -> bool:
+        return bool(self.bound > -other)
+
+    def __gt__(self, other: Any) -> bool:
+        return bool(self.bound < -other)
