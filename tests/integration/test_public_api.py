@@ -50,6 +50,21 @@ SearchRun(*, bound=None, keep=1, held, escalation=None, seconds=0.0)
 SearchRun: exact why_exact undecided broken conflict nearest best_possible to_dict()
 SearchRun: from_dict(data, catalog=None) replay(system, accept='checks', objective=None, trust_models=False)
     """,
+    "solvi.planning": """
+solve(catalog, state, shape, *, into='plan', time_limit=10, seed=0, budget=None, prune=(), start=None)
+solve(*, pinned=(), change_cost=0, workers=1, executor=None, storage=None, progress=False, cancel=None)
+review(catalog, state, plan, *, shape=None, into='plan')
+Grid(rows, columns, values)
+Routes(items, vehicles, optional=())
+Order(items)
+Assign(values)
+rows(fact)
+columns(fact)
+counts(fact)
+groups(fact, by=None)
+Review: plan legal broken cost costs changes replay(catalog) to_dict()
+PlanRun: nearest history exact why_exact conflict why_conflict from_dict(data, catalog=None)
+    """,
     "solvi.refine": """
 refine(system, state, question, propose=None, *, into='proposal', rounds=3, accept='checks')
 refine(*, feedback=None, feedback_into=None, history=None, store=True)

@@ -25,7 +25,7 @@ from ..declare.outputs import MISSING
 from ..response import Response
 from ..support.wording import error_text
 from .query import Query, decision_tags, epoch
-from .stored import ASK, SEARCH, Stored, decision_body, search_body
+from .stored import ASK, PLAN, SEARCH, Stored, decision_body, search_body
 
 _Store = TypeVar("_Store", bound="TraceStorage")
 _Tell = Callable[[Problem], object]
@@ -88,11 +88,15 @@ class TraceStorage:
         tags = [_winner_tag(winner)] if (winner := run.get("stored_id")) else []
         return self.log.append(SEARCH, search_body(run), tags=tags, time=self._now()).id
 
+    def save_plan(self, run: dict[str, Any]) -> str:
+        """Store the `to_dict()` of a PlanRun as a record of kind "plan"."""
+        return self.log.append(PLAN, search_body(run), time=self._now()).id
+
     def erase(self, id: str, reason: str = "") -> list[str]:
         """Erase a record's content, and that of any search that it won. Gives the ids newly erased."""
         with self.log.transaction() as transaction:
             found = [self.log.find(id)]
-            if found[0].kind not in (ASK, SEARCH, ERASURE):  # its owner knows what else must go with it
+            if found[0].kind not in (ASK, SEARCH, PLAN, ERASURE):  # its owner knows what else must go with it
                 raise ValueError(
                     f"the record {id} is of kind {found[0].kind!r}, not a decision or a search; "
                     "erase it through the program that wrote it"

@@ -12,7 +12,7 @@ from ..response import Response
 from ..strategist import classes_of
 
 VERSION = 1
-ASK, SEARCH = "ask", "search"
+ASK, SEARCH, PLAN = "ask", "search", "plan"
 
 
 def decision_body(response: Response, meta: Any) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def decision_body(response: Response, meta: Any) -> dict[str, Any]:
 
 
 def search_body(run: dict[str, Any]) -> dict[str, Any]:
-    """What is stored of a search, given its `to_dict()`."""
+    """What is stored of a search or a plan run, given its `to_dict()`."""
     return {"v": VERSION, "run": run}
 
 
@@ -72,7 +72,7 @@ class Stored:
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        """The whole record as JSON data. A search has its `to_dict()` under "run"."""
+        """The whole record as JSON data. A search or a plan run has its `to_dict()` under "run"."""
         entry = self._entry
         content: dict[str, Any] = {"erased": True} if entry.body is None else dict(self.body)
         if "response" in content and self.kind == ASK:
@@ -95,7 +95,7 @@ class Stored:
         body = json.loads(self._entry.body or "{}")
         if not isinstance(body, dict):
             return {"body": body}
-        if self.kind in (ASK, SEARCH) and body.get("v", VERSION) != VERSION:
+        if self.kind in (ASK, SEARCH, PLAN) and body.get("v", VERSION) != VERSION:
             raise ValueError(
                 f"the record {self.id} has format version {body['v']!r}; upgrade solvi to read it"
             )

@@ -1,0 +1,145 @@
+"""The record of one plan: what it breaks, what it costs, and the traced ask that says so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracecore import decode, encode
+
+from ...response import Response
+from ...strategist import classes_of
+from ...support.wording import error_text
+from ..problem import Problem
+from ..rulebook import QUESTION, Broken
+from ..shapes import Change, Free, Shape, shape_from
+from . import replay, summary
+
+VERSION = 1
+
+
+@dataclass(repr=False)
+class Review:
+    """One plan, held against a catalog.
+
+    Attributes:
+        plan: The plan, as plain data.
+        broken: A `(check, label, reasons)` for each piece that fails a hard check or makes a part raise.
+            Where the plan leaves its shape, the check is "(shape)".
+        cost: The sum of all costs, and of the price of any changes. None if a cost raised.
+        costs: `{cost part: {label: amount}}`, without zeros. The label of a whole plan is None.
+        changes: A `(cell or item, old, new)` for each difference from `start`.
+        response: The traced ask of the plan, which holds the input.
+    """
+
+    plan: Any = None
+    broken: list[Broken] = field(default_factory=list)
+    cost: Any = None
+    costs: dict[str, dict[Any, Any]] = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+    response: Response | None = None
+    into: str = "plan"
+    shape: Shape = field(default_factory=Free)
+    start: Any = None
+    pinned: tuple[Any, ...] = ()
+    change_cost: Any = 0
+
+    @property
+    def legal(self) -> bool:
+        """Is there a plan, which fits its shape and passes every hard check?"""
+        return self.plan is not None and not self.broken
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {summary.headline(self)}>"
+
+    def __str__(self) -> str:
+        return "\n".join([summary.headline(self), *summary.plan_lines(self)])
+
+    def replay(self, catalog: Any) -> dict[str, Any]:
+        """Judge the recorded plan again on the recorded input, and hold it against its shape.
+
+        Returns `{"ok", "mismatches", "trace"}`, where each mismatch is `(field, what differs)`.
+        """
+        return replay.of_plan(self, catalog)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as JSON data, with tuples and the user's own types tagged."""
+        return {
+            "version": VERSION,
+            **verdict_of(self),
+            "into": self.into,
+            "shape": encode(self.shape.fields()),
+            "start": encode(self.start),
+            "pinned": encode(list(self.pinned)),
+            "change_cost": encode(self.change_cost),
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], catalog: Any = None, types: Iterable[type] = ()) -> Review:
+        """Undo `to_dict`. Classes come back if `catalog` annotates them, or if they are in `types`."""
+        with reading(data, catalog, types) as classes:
+            return cls(**verdict_from(data, classes), **setting_from(data, classes))
+
+
+def verdict_of(record: Review) -> dict[str, Any]:
+    """The fields that belong to one plan, as JSON data."""
+    return {
+        "legal": record.legal,
+        "plan": encode(record.plan),
+        "broken": encode([list(entry) for entry in record.broken]),
+        "cost": encode(record.cost),
+        "costs": encode(record.costs),
+        "changes": encode([list(change) for change in record.changes]),
+        "response": record.response and record.response.to_stored(),
+    }
+
+
+def verdict_from(data: dict[str, Any], classes: list[type]) -> dict[str, Any]:
+    """Undo `verdict_of`, giving arguments for a `Review`."""
+    return {
+        **{name: decode(data[name], classes) for name in ("plan", "cost", "costs")},
+        "broken": [Broken(*entry) for entry in decode(data["broken"], classes)],
+        "changes": [Change(*change) for change in decode(data["changes"], classes)],
+        "response": data["response"] and Response.model_validate(data["response"], None, classes),
+    }
+
+
+def setting_from(data: dict[str, Any], classes: list[type]) -> dict[str, Any]:
+    """The stored fields that all plans of one problem share, as arguments for a `Review`."""
+    return {
+        "into": data["into"],
+        "shape": shape_from(decode(data["shape"], classes)),
+        "start": decode(data["start"], classes),
+        "pinned": tuple(decode(data["pinned"], classes)),
+        "change_cost": decode(data["change_cost"], classes),
+    }
+
+
+@contextmanager
+def reading(data: dict[str, Any], catalog: Any, types: Iterable[type]) -> Iterator[list[type]]:
+    """Gives the classes that values may come back as, and turns damage into one clear error."""
+    classes = [*classes_of(catalog), *types]
+    try:
+        if data["version"] != VERSION:
+            raise ValueError(f"the plan has format version {data['version']!r}; upgrade solvi to read it")
+        yield classes
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"not a saved plan, or a damaged one ({error_text(error)})") from error
+
+
+def setting_of(problem: Problem[Shape]) -> dict[str, Any]:
+    """The fields that all plans of a problem share, as arguments for a `Review`."""
+    shared = {name: getattr(problem, name) for name in ("shape", "start", "pinned", "change_cost")}
+    return {"into": problem.rules.into, **shared}
+
+
+def review_of(problem: Problem[Shape], plan: Any) -> Review:
+    """Judge a tidy plan piece by piece, and ask it in full."""
+    rules, found = problem.rules, problem.examine(plan)
+    response = rules.system.ask({**rules.given, rules.into: plan})
+    if not found.broken and (result := response[QUESTION]).answer != "yes":
+        found.broken.append(Broken(result.source or QUESTION, None, [f"asked again: {result.why}"]))
+    cost, changes = problem.cost(plan, found), problem.changes(plan)
+    return Review(plan, found.broken, cost, found.costs, changes, response, **setting_of(problem))
