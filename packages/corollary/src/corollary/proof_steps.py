@@ -82,6 +82,11 @@ class SupportGraph:
         """The steps by ref."""
         return {step.belief.ref: step for step in self.steps}
 
+    def with_refs(self) -> Iterable[tuple[str, ProofStep]]:
+        """Every step with its ref, also one that appears twice."""
+        is_plain = len(self.by_ref) == len(self.steps)
+        return self.by_ref.items() if is_plain else [(step.ref, step) for step in self.steps]
+
     @cached_property
     def by_key(self) -> dict[str, ProofStep]:
         """The step that each bare key means: its newest `IN` revision here, else its latest."""
@@ -123,6 +128,12 @@ class Reader(Protocol):
 
     def step(self, key_or_ref: str, /) -> ProofStep:
         """A revision as it stands, made of the base's own records; `UnknownBeliefError` if there is none."""
+
+    def steps_under(self, roots: Iterable[str], /) -> dict[str, ProofStep]:
+        """The steps that some refs rest on, by ref, as `walk` orders them."""
+
+    def departing(self, steps: Iterable[tuple[str, ProofStep]], /) -> list[tuple[str, ProofStep]]:
+        """Those of some steps, each with its ref, that may differ from the base's or be in a conflict."""
 
     def justification(self, ref: str, id: str, /) -> Justification | None:
         """A justification of a revision, unless it was replaced or withdrawn."""

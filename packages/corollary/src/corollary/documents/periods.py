@@ -45,7 +45,7 @@ _YEAR = re.compile(
 )
 _SHORT_YEAR = re.compile(
     rf"(?:\b(?:fy|cy|f|q[1-4] ?fy|[1-4]q|[12]h) ?'?|(?<![\d\w])'|\b(?:q[1-4]|h[12])[ '-]|\b(?:{_MONTH}|may)-"
-    r"|\b\d\d?[/.]\d\d?[/.])(\d\d)(?!\d)(?:/(\d\d)\b)?"
+    r"|\b\d\d?/\d\d?/|\b\d\d?\.\d\d?\.)(\d\d)(?!\d)(?:/(\d\d)\b)?"
 )
 _OTHERS = {
     Kind.QUARTER: re.compile(

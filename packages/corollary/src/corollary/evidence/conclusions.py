@@ -5,25 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import Any
 
-from tracecore.support import number_text
 from tracecore.support.textmatch import Figure, Passage, as_number
 
 from ..belief import Belief
 from ..documents.scales import PERCENT, scale_words
-from ..errors import FormulaError
-from ..formula.analysis import constant_terms, formula_literals
 from ..formula.run import is_rounded
 from ..proof_steps import ProofStep
 from ..values import format_value
 from .amounts import SMALL, Amounts, checked_figures, spelled_amounts
 from .lending import Fetch, Lending
+from .literals import literal_objections
 
-_CONSTANTS = frozenset({52, 100, 365, 1000})
-# These convert between units. As a term of a sum, one of them would be an amount that came from nowhere.
-_FACTORS = frozenset({0.001, 0.01, 0.5, 24, 60, 360, 366, 3600, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12})
 _ANSWER_KEY = re.compile(r"answer(?::[0-9]+)?")
 _MAX_LISTED = 6
 
@@ -50,7 +44,7 @@ class Conclusion:
 
 def task_of(key: str, detail: Mapping[str, Any], note: str) -> str:
     """The task that a step was made for, if it is recorded: in its source, or as the note of an answer."""
-    return str(detail.get("task") or (note if _ANSWER_KEY.fullmatch(key) else ""))
+    return str(detail.get("task") or (note if note and _ANSWER_KEY.fullmatch(key) else ""))
 
 
 class FigureAudit:
@@ -70,7 +64,7 @@ class FigureAudit:
 
     def objections(self, made: Conclusion) -> list[str]:
         """Everything that strict checking holds against a conclusion."""
-        return [*self.in_formula(made), *self.in_value(made), *self.in_words(made)]
+        return [*literal_objections(made.formula, made.task), *self.in_value(made), *self.in_words(made)]
 
     def refusal(self, made: Conclusion) -> str | None:
         """The objections for a model to read, with what its antecedents do hold."""
@@ -88,17 +82,6 @@ class FigureAudit:
             return False
         without = self.objections(replace(made, task=""))
         return bool(without) and without != self.objections(made)
-
-    def in_formula(self, made: Conclusion) -> Iterator[str]:
-        """A literal is a small whole number, a common constant, or a figure of the task."""
-        for number in _uncommon_numbers(made.formula) if made.formula else ():
-            task = Amounts()
-            task.add_text(made.task)
-            if not task.has(Decimal(repr(number))):
-                yield (
-                    f"has {number_text(number)} in its formula, which is no common constant and is not in "
-                    "the task (cite it, and use its key)"
-                )
 
     def in_value(self, made: Conclusion) -> Iterator[str]:
         """A number that no formula computed is a copy of one in an antecedent, or a small count."""
@@ -165,23 +148,6 @@ class FigureAudit:
     def _holding(self, belief: Belief) -> str:
         scale = scale_words(tuple(sorted(self._lending.of(belief.ref) - {0})))
         return f"{belief.key} = {format_value(belief.value)}" + (f" ({scale})" if scale else "")
-
-
-def _uncommon_numbers(formula: str) -> list[float]:
-    """The numbers of a formula that only its task can account for."""
-    try:
-        literals = formula_literals(formula)
-    except FormulaError:  # the check of arithmetic reports that
-        return []
-    uncommon = [
-        number
-        for number, is_factor in literals
-        if not ((number < SMALL and number.is_integer()) or number in _CONSTANTS)
-        and not (is_factor and number in _FACTORS)
-    ]
-    if len(literals) > 1 and not uncommon:  # `3 * 10 ** 6` is as much an amount as 3000000
-        uncommon = [term for term in constant_terms(formula) if term > max(_CONSTANTS)]
-    return list(dict.fromkeys(uncommon))
 
 
 def _complaint(figure: Figure) -> str:

@@ -25,6 +25,7 @@ _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 
 #: One instruction in postfix order: a constant, None for the next placeholder, or a call and its arity.
 Instruction = float | None | tuple[Callable[..., float], int]
+Program = tuple[tuple[Instruction, ...], tuple[str, ...], tuple[str, ...]]
 
 _OPERATORS: dict[type[ast.AST], Callable[..., float]] = {
     ast.UAdd: operator.pos,
@@ -44,15 +45,26 @@ def formula_keys(formula: str) -> list[str]:
     return list(dict.fromkeys(key for key, _ in _PLACEHOLDER.findall(formula)))
 
 
-def read(formula: str) -> tuple[tuple[Instruction, ...], list[str], list[str]]:
+def without_keys(formula: str) -> str:
+    """A formula with one same name for every key, so that those of one shape can be analysed once."""
+    return _PLACEHOLDER.sub("{x}", formula)
+
+
+def read(formula: str) -> Program:
     """The instructions of a formula, then the key of each placeholder, then the parts that follow each."""
     if not isinstance(formula, str):
         raise FormulaError(f"a formula must be a string, not {type(formula).__name__}")
     if len(formula) > MAX_LENGTH:
         raise FormulaError(f"the formula has {len(formula)} characters; the limit is {MAX_LENGTH}")
-    pieces = _PLACEHOLDER.split(formula)
+    return _read(formula)
+
+
+# A formula is read when it is recorded, and again by each check and each repair.
+@lru_cache(maxsize=4096)
+def _read(formula: str) -> Program:
+    pieces = tuple(_PLACEHOLDER.split(formula))
     try:
-        return _compile(tuple(pieces[::3])), pieces[1::3], pieces[2::3]
+        return _compile(pieces[::3]), pieces[1::3], pieces[2::3]
     except (SyntaxError, ValueError, OverflowError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise FormulaError(f"invalid formula {formula!r}: {reason}") from None

@@ -20,7 +20,16 @@ def evaluate(formula: str, values: Mapping[str, object]) -> float:
     """
     program, keys, parts = read(formula)
     try:
-        return _run(program, [_operand(key, path, values) for key, path in zip(keys, parts, strict=True)])
+        operands: list[float | Items] = []
+        has_items = False
+        for at, key in enumerate(keys):
+            value = values.get(key)
+            if (type(value) is float or type(value) is int) and not parts[at]:
+                operands.append(float(value))
+            else:
+                operands.append(operand := _operand(key, parts[at], values))
+                has_items = has_items or isinstance(operand, Items)
+        return _run(program, operands, has_items)
     except (ArithmeticError, ValueError, TypeError) as error:
         raise FormulaError(f"cannot evaluate {formula!r}: {error}") from None
 
@@ -54,8 +63,6 @@ def _operand(key: str, path: str, values: Mapping[str, object]) -> float | Items
     if key not in values:
         raise ValueError(f"{{{key}}} is not available")
     value = values[key]
-    if not path and (type(value) is float or type(value) is int):
-        return float(value)
     name = f"{{{key}}}"
     for step in PART.finditer(path):
         part = int(step[2]) if step[2] else step[step.lastindex or 0]
@@ -95,16 +102,18 @@ def _fields(value: Any) -> Mapping[Any, Any] | None:
     return None if names is None else {name: getattr(value, name) for name in names}
 
 
-def _run(program: Sequence[Instruction], operands: list[float | Items]) -> float:
+def _run(program: Sequence[Instruction], operands: list[float | Items], has_items: bool) -> float:
     stack: list[Any] = []
     unread = iter(operands)
-    has_items = Items in map(type, operands)
     for instruction in program:
-        result: float | Items
+        result: Any
         if instruction is None:
             result = next(unread)
         elif isinstance(instruction, float):
             result = instruction
+        elif instruction[1] == 2 and not has_items:
+            right = stack.pop()
+            result = instruction[0](stack.pop(), right)
         else:
             function, arity = instruction
             arguments = stack[-arity:]
@@ -112,7 +121,7 @@ def _run(program: Sequence[Instruction], operands: list[float | Items]) -> float
                 *(map(float, arguments) if has_items and function not in AGGREGATES else arguments)
             )
             del stack[-arity:]
-        if not isinstance(result, Items) and not math.isfinite(result):
+        if not (has_items and isinstance(result, Items)) and not math.isfinite(result):
             raise ValueError(f"it reaches {result}, which is not finite")
         stack.append(result)
     return float(stack[0])

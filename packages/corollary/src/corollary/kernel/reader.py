@@ -44,6 +44,49 @@ class Reader:
         link = node.valid[0] if len(node.valid) == 1 else self._state.supports.of(node)
         return new_step(node.belief, IN, node.worth or self._confidence(node), link.record)
 
+    def steps_under(self, roots: Iterable[str], /) -> dict[str, ProofStep]:
+        """The steps that some refs rest on, by ref, as `walk` orders them."""
+        nodes, confidence = self._graph.nodes, self._confidence
+        done: dict[str, ProofStep] = {}
+        entered: dict[str, ProofStep] = {}
+        pending = [*roots][::-1]
+        # A ref is met twice: on the way down, and then under an empty one once its antecedents are done.
+        while pending:
+            ref = pending.pop()
+            if not ref:
+                ref = pending.pop()
+                done[ref] = entered[ref]
+            elif ref not in entered:
+                node = nodes[ref]
+                if node.live and len(node.valid) == 1:
+                    record = node.valid[0].record
+                    step = entered[ref] = new_step(node.belief, IN, node.worth or confidence(node), record)
+                    needs = record.antecedents
+                else:
+                    step = entered[ref] = self.step(ref)
+                    needs = step.antecedents
+                if needs:
+                    pending += (ref, "", *needs[::-1])
+                else:
+                    done[ref] = step
+        return done
+
+    def departing(self, steps: Iterable[tuple[str, ProofStep]], /) -> list[tuple[str, ProofStep]]:
+        """The steps that need a closer look: all but the base's own, as sure as it is and unopposed."""
+        find, others = self._graph.nodes.get, []
+        for ref, step in steps:
+            node = find(ref)
+            if not (
+                node is not None
+                and node.belief is step.belief
+                and node.worth == step.confidence
+                and node.live
+                and len(node.valid) == len(node.key.live) == 1
+                and node.valid[0].record is step.justification
+            ):
+                others.append((ref, step))
+        return others
+
     def justification(self, ref: str, id: str, /) -> Justification | None:
         """A justification of a revision, unless it was replaced or withdrawn."""
         link = self._graph.link(ref, id)

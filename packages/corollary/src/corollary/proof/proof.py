@@ -12,7 +12,7 @@ from typing import Any
 from tracecore import digest_encoded
 
 from ..files import Convert, check_header, parse_json, reading, value_reader, write_values
-from ..proof_steps import Base, ProofStep, SupportGraph, content, walk
+from ..proof_steps import Base, ProofStep, SupportGraph, content
 from ..records import as_keys, parse_time, texts, typed
 from ..verify import Check, VerificationReport, Verifier
 from . import diagrams, viewer
@@ -36,7 +36,10 @@ class Proof(SupportGraph):
             raise ValueError("a proof needs at least one key or ref to prove")
         with kb.internal.reading() as reader:
             roots = tuple(reader.step(key).ref for key in wanted)
-            return cls(roots, tuple(walk(roots, reader.step).values()), kb.now())
+            steps = reader.steps_under(roots)
+            proof = cls(roots, tuple(steps.values()), kb.now())
+        vars(proof)["by_ref"] = steps  # what the cached property would work out again
+        return proof
 
     @property
     def digest(self) -> str:

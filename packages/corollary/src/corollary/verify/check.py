@@ -6,11 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from ..proof_steps import Base, SupportGraph
 from ..rules import Rule
-from .report import CheckResult, Severity
+from .report import CheckResult, Severity, new_result
+
+_ERROR, _WARNING = Severity.ERROR, Severity.WARNING
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,21 @@ class BuiltInCheck(ABC):
 
     def run(self, proof: SupportGraph, ctx: VerificationContext) -> list[CheckResult]:
         """The findings, or a single pass for a clean proof."""
-        return list(self._findings(proof, ctx)) or [CheckResult(self.name, True, self._all_clear)]
+        return list(self._findings(proof, ctx)) or [_passed(self.name, self._all_clear)]
 
     @abstractmethod
     def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]: ...
 
     def _error(self, ref: str | None, message: str) -> CheckResult:
-        return CheckResult(self.name, False, message, ref)
+        return new_result(self.name, False, message, ref, _ERROR, False)
 
     def _doubt(self, ref: str, message: str, ctx: VerificationContext) -> CheckResult:
-        return self._error(ref, message) if ctx.strict else self._warning(ref, message)
+        return new_result(self.name, False, message, ref, _ERROR if ctx.strict else _WARNING, False)
 
     def _warning(self, ref: str, message: str, *, skipped: bool = False) -> CheckResult:
-        return CheckResult(self.name, False, message, ref, Severity.WARNING, skipped=skipped)
+        return new_result(self.name, False, message, ref, _WARNING, skipped)
+
+
+@lru_cache(maxsize=64)
+def _passed(check: str, message: str) -> CheckResult:
+    return CheckResult(check, True, message)

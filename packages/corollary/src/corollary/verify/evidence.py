@@ -40,7 +40,7 @@ class CitationCheck(BuiltInCheck):
     def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
         for step in proof.steps:
             reason = step.justification
-            if reason is not None and reason.kind == "premise" and reason.source.kind == "document":
+            if reason is not None and reason.source.kind == "document" and reason.kind == "premise":
                 yield from self._citation_faults(step, reason.source, ctx)
 
     def _citation_faults(
@@ -73,5 +73,8 @@ class TemporalCheck(BuiltInCheck):
                 yield self._error(step.ref, f"evidence expired at {reason.valid_until.isoformat()}")
             made = reason.created_at
             for ref in reason.antecedents:
-                if ref in steps and made < comparable(steps[ref].belief.created_at, made):
+                if ref not in steps:
+                    continue
+                since = steps[ref].belief.created_at
+                if made < (since if since.tzinfo is made.tzinfo else comparable(since, made)):
                     yield self._error(step.ref, f"its justification is older than its antecedent {ref}")

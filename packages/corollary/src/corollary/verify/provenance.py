@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..evidence.conclusions import Conclusion, FigureAudit
+from ..evidence.conclusions import Conclusion, FigureAudit, task_of
+from ..evidence.literals import literal_objections
 from ..proof_steps import SupportGraph
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
@@ -29,14 +30,22 @@ class NumericProvenanceCheck(BuiltInCheck):
     _all_clear = "every figure in a model's words comes from its antecedents"
 
     def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
-        steps = proof.by_ref
+        steps, audit = proof.by_ref, None
         below = 0 if ctx.strict else self.ignore_below
-        audit = FigureAudit(steps.get, ctx.documents, ignore_below=below, ignore_years=self.ignore_years)
-        for step in proof.steps:
+        for ref, step in proof.with_refs():
             reason = step.justification
             if reason is None or reason.kind != "model":
                 continue
-            made = Conclusion.of(step, [steps[ref].belief for ref in reason.antecedents if ref in steps])
+            belief = step.belief
+            if reason.formula and not belief.claim and not isinstance(belief.value, str):  # it has no words
+                task = task_of(belief.key, reason.source.detail, reason.note)
+                for message in literal_objections(reason.formula, task):
+                    yield self._doubt(ref, message, ctx)
+                continue
+            audit = audit or FigureAudit(
+                steps.get, ctx.documents, ignore_below=below, ignore_years=self.ignore_years
+            )
+            made = Conclusion.of(step, [steps[used].belief for used in reason.antecedents if used in steps])
             in_value = audit.in_value(made) if self.values or ctx.strict else ()
-            for message in (*audit.in_formula(made), *in_value, *audit.in_words(made)):
-                yield self._doubt(step.ref, message, ctx)
+            for message in (*literal_objections(made.formula, made.task), *in_value, *audit.in_words(made)):
+                yield self._doubt(ref, message, ctx)

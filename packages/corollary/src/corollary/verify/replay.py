@@ -12,7 +12,7 @@ from ..errors import FormulaError
 from ..formula import evaluate, reproduces
 from ..proof_steps import SupportGraph
 from ..rules import Rule
-from ..values import contrast, detach, values_equal
+from ..values import SCALARS, contrast, detach, values_equal
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
 
@@ -32,8 +32,10 @@ class ArithmeticCheck(BuiltInCheck):
             reason = step.justification
             if reason is None or (reason.formula is None and reason.rule is None):
                 continue
+            inputs = []
             try:
-                inputs = [steps[ref].belief for ref in reason.antecedents]
+                for ref in reason.antecedents:
+                    inputs.append(steps[ref].belief)
             except KeyError as absent:
                 yield self._warning(step.ref, f"cannot be recomputed without {absent.args[0]}", skipped=True)
                 continue
@@ -54,7 +56,9 @@ class ArithmeticCheck(BuiltInCheck):
             result = evaluate(formula, {belief.key: belief.value for belief in inputs})
         except FormulaError as error:
             return str(error)
-        if reproduces(result, value, rel_tol=self.rel_tol):
+        if (type(value) in (int, float) and result == value) or reproduces(
+            result, value, rel_tol=self.rel_tol
+        ):
             return None
         return f"formula {formula!r} gives {_contrast(result, value)}"
 
@@ -62,7 +66,11 @@ class ArithmeticCheck(BuiltInCheck):
 def _rule_fault(rule: Rule, inputs: list[Belief], value: object) -> str | None:
     try:
         # Copies, so that a rule that changes its arguments cannot change the proof or the base.
-        result = rule(*[detach(belief.value) for belief in inputs])
+        arguments = []
+        for belief in inputs:
+            given = belief.value
+            arguments.append(given if type(given) in SCALARS else detach(given))
+        result = rule.fn(*arguments) if type(rule) is Rule else rule(*arguments)
     except Exception as error:
         return f"rule {rule.name!r} raised {type(error).__name__}: {error}"
     return None if values_equal(result, value) else f"rule {rule.name!r} gives {_contrast(result, value)}"

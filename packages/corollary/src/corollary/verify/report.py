@@ -37,6 +37,17 @@ class CheckResult:
         return printable(f"{mark:<4} {self.check:<12} {subject}{self.message}")
 
 
+def new_result(
+    check: str, passed: bool, message: str, ref: str | None, severity: Severity, skipped: bool
+) -> CheckResult:
+    """A result, without the call for each field that a frozen class makes. A proof may have thousands."""
+    result = object.__new__(CheckResult)
+    vars(result).update(
+        check=check, passed=passed, message=message, ref=ref, severity=severity, skipped=skipped
+    )
+    return result
+
+
 @dataclass(frozen=True)
 class VerificationReport:
     """The results of every check. It is true when there are no errors."""
@@ -46,7 +57,8 @@ class VerificationReport:
     @property
     def errors(self) -> list[CheckResult]:
         """The findings that fail the proof."""
-        return [each for each in self.results if not each.passed and each.severity != Severity.WARNING]
+        warning = Severity.WARNING
+        return [each for each in self.results if not each.passed and each.severity != warning]
 
     @property
     def warnings(self) -> list[CheckResult]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..belief import Status
 from ..justification import Justification
@@ -23,9 +23,8 @@ class StructureCheck(BuiltInCheck):
 
     def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
         yield from self._graph_faults(proof)
-        for step in proof.steps:
-            for fault in _step_faults(step.ref, step):
-                yield self._error(step.ref, fault)
+        for ref, fault in _step_faults(proof.with_refs()):
+            yield self._error(ref, fault)
         if ctx.kb is not None:
             with ctx.kb.internal.reading() as reader:
                 found = list(self._base_faults(proof, ctx.kb, reader))
@@ -42,25 +41,26 @@ class StructureCheck(BuiltInCheck):
             yield from (self._error(ref, "appears more than once, in different forms") for ref in unlike)
         gaps = [self._error(ref, "is a root with no step") for ref in proof.roots if ref not in steps]
         earlier: set[str] = set()
-        in_order = True
-        for ref, step in steps.items():
-            if not earlier.issuperset(step.antecedents):
-                in_order = False
-                missing = (other for other in step.antecedents if other not in steps)
-                gaps += [
-                    self._error(ref, f"antecedent {other} is missing from the proof") for other in missing
-                ]
+        used, in_order = set(proof.roots), True
+        for ref, step in proof.with_refs():
+            reason = step.justification
+            if reason is not None and (needs := reason.antecedents):
+                used.update(needs)
+                if not earlier.issuperset(needs):
+                    in_order = False
+                    missing = (other for other in needs if other not in steps)
+                    gaps += [
+                        self._error(ref, f"antecedent {other} is missing from the proof") for other in missing
+                    ]
             earlier.add(ref)
         yield from gaps
         if not in_order:
             yield from (self._error(ref, "supports itself through a loop") for ref in _on_loops(steps))
-        if proof.roots and not gaps:  # a gap already explains the steps that it cuts off
-            used = set(proof.roots).union(*(step.antecedents for step in proof.steps))
+        if proof.roots and not gaps and len(used) < len(steps):  # a gap explains the steps that it cuts off
             yield from (self._warning(ref, "supports no root") for ref in steps if ref not in used)
 
     def _base_faults(self, proof: SupportGraph, kb: Base, reader: Reader) -> Iterator[CheckResult]:
-        for step in proof.steps:
-            ref = step.ref
+        for ref, step in reader.departing(proof.with_refs()):
             held = held_step(reader, ref)
             if held is None:
                 yield self._error(ref, "is a belief that the base does not hold")
@@ -82,22 +82,28 @@ class StructureCheck(BuiltInCheck):
                 yield self._warning(ref, "its key is in a value conflict")
 
 
-def _step_faults(ref: str, step: ProofStep) -> Iterator[str]:
-    """What is wrong with a step by itself."""
-    reason = step.justification
-    if step.status != Status.IN:
-        yield "was OUT when the proof was made"
-    if reason is None:
-        yield "has no justification"
-        return
-    if not (0 <= step.confidence <= 1 and 0 <= step.belief.confidence <= 1 and 0 <= reason.confidence <= 1):
-        yield "has a confidence outside 0..1"
-    if reason.conclusion != ref:
-        yield f"carries a justification whose conclusion is {reason.conclusion}"
-    if reason.kind == "premise" and reason.antecedents:
-        yield "is a premise, yet has antecedents"
-    if reason.kind == "rule" and not reason.rule:
-        yield "is derived by a rule that it does not name"
+def _step_faults(steps: Iterable[tuple[str, ProofStep]]) -> Iterator[tuple[str, str]]:
+    """What is wrong with each step by itself, with its ref."""
+    believed = Status.IN
+    for ref, step in steps:
+        reason = step.justification
+        if step.status != believed:
+            yield ref, "was OUT when the proof was made"
+        if reason is None:
+            yield ref, "has no justification"
+            continue
+        if not (
+            0.0 <= step.confidence <= 1.0
+            and 0.0 <= step.belief.confidence <= 1.0
+            and 0.0 <= reason.confidence <= 1.0
+        ):
+            yield ref, "has a confidence outside 0..1"
+        if reason.conclusion != ref:
+            yield ref, f"carries a justification whose conclusion is {reason.conclusion}"
+        if reason.antecedents and reason.kind == "premise":
+            yield ref, "is a premise, yet has antecedents"
+        if not reason.rule and reason.kind == "rule":
+            yield ref, "is derived by a rule that it does not name"
 
 
 def _justification_fault(ref: str, shown: Justification, reader: Reader) -> str | None:

@@ -12,7 +12,7 @@ from .compare import with_held_values
 from .evidence import CitationCheck, GroundingCheck, TemporalCheck
 from .provenance import NumericProvenanceCheck
 from .replay import ArithmeticCheck
-from .report import VerificationReport
+from .report import CheckResult, VerificationReport
 from .structure import StructureCheck
 
 #: The classes of the built-in checks, in the order in which they run.
@@ -64,4 +64,7 @@ class Verifier:
                 strict = kb.strict if strict is None else strict
                 ctx = VerificationContext(at or kb.now(), kb, kb.documents, kb.rules, strict)
                 proof = with_held_values(proof, reader)
-        return VerificationReport(tuple(result for check in self.checks for result in check.run(proof, ctx)))
+        results: list[CheckResult] = []
+        for check in self.checks:
+            results += check.run(proof, ctx)
+        return VerificationReport(tuple(results))
