@@ -6,6 +6,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 PEERS := .venv-peers
 DOCS := .venv-docs
+AGENTS := .tools/agents
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 BENCH ?= search natural_plan optima beliefs proofs agent storage hook
 
@@ -13,7 +14,7 @@ BENCH ?= search natural_plan optima beliefs proofs agent storage hook
 SHARED_DATA ?= $(abspath $(wildcard ../shared/data))
 export SHARED_DATA
 
-.PHONY: demo test lint docs installs bench setup lock
+.PHONY: demo test lint docs installs agents bench setup lock
 
 demo: $(READY)
 	@$(BIN)/python examples/natural_plan/demo.py
@@ -35,6 +36,10 @@ docs: $(DOCS)/.ready
 
 installs: $(READY)
 	$(BIN)/python -m pytest -q $(PARALLEL) -m installs tests/integration/test_installs.py $(ARGS)
+
+# The guard against the real coding agents, with no network. It needs npm, root, unshare and iproute2.
+agents: $(READY) $(AGENTS)/.ready
+	$(BIN)/python tests/benchmarks/real_agents.py --solvi $(BIN)/solvi --bin $(AGENTS)/node_modules/.bin $(ARGS)
 
 bench: $(READY) $(PEERS)/.ready
 	@for name in $(BENCH); do \
@@ -76,4 +81,11 @@ $(PEERS)/.ready: | $(UV)
 	@$(NEW_VENV) $(PEERS)
 	$(UV) pip install --quiet --no-config --no-sources --compile-bytecode --python $(PEERS)/bin/python \
 		solvi==1.3.0 corollary==0.1.0a4 ortools
+	@touch $@
+
+# The agents' latest releases. Delete the folder to get newer ones.
+$(AGENTS)/.ready:
+	@mkdir -p $(AGENTS)
+	@echo '{"private": true, "allowScripts": {"@anthropic-ai/claude-code": true, "node": true}}' > $(AGENTS)/package.json
+	npm install --prefix $(AGENTS) --silent --no-audit --no-fund node@26 @anthropic-ai/claude-code @openai/codex @google/gemini-cli
 	@touch $@

@@ -12,12 +12,22 @@ def away_from_real_projects(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     for agent in AGENTS.values():
-        monkeypatch.delenv(agent.root_variable or "NONE", raising=False)
+        for variable in (agent.root_variable, agent.home_variable):
+            monkeypatch.delenv(variable or "NONE", raising=False)
+    for variable in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+        monkeypatch.delenv(variable, raising=False)
 
 
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "project")
+
+
+@pytest.fixture
+def git(repo):
+    """Runs git in the project, which it has made a repository."""
+    repo.git("init", "-b", "main")
+    return repo.git
 
 
 @pytest.fixture
@@ -31,8 +41,8 @@ def logged(repo):
 def cli(repo):
     """Runs `solvi hook VERB ...` on the project."""
 
-    def run(verb, *arguments):
+    def run(verb, *arguments, input=None):
         given = ["hook", verb, "--project", str(repo.root), *map(str, arguments)]
-        return CliRunner().invoke(app, given, catch_exceptions=False)
+        return CliRunner().invoke(app, given, input=input, catch_exceptions=False)
 
     return run

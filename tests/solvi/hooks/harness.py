@@ -1,6 +1,7 @@
 """A temporary project and the hook, called in-process. Commands are only text on its input."""
 
 import json
+import subprocess
 
 from solvi.hooks.entry import respond
 from tests.benchmarks.hook_cases import read_answer
@@ -55,6 +56,14 @@ class Repo:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
         return path
+
+    def git(self, *arguments):
+        who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *who, *arguments], cwd=self.root, check=True, capture_output=True)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-m", "work")
 
     def rule(self, **keys):
         """Make this the only rule."""

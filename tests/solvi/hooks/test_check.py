@@ -1,19 +1,6 @@
 import json
-import subprocess
-
-import pytest
 
 from tests.solvi.hooks.harness import CI, KEY, RULES_FILE
-
-
-@pytest.fixture
-def git(repo):
-    def run(*arguments):
-        who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        subprocess.run(["git", *who, *arguments], cwd=repo.root, check=True, capture_output=True)
-
-    run("init")
-    return run
 
 
 def denied(result):

@@ -173,6 +173,15 @@ def test_another_store(logged, cli, store):
     assert not (logged.root / ".solvi").exists()
 
 
+def test_the_frozen_log_of_version_2_replays(repo, cli):
+    shutil.copytree(FROZEN.with_name("format-2"), repo.root / "frozen")
+    shown = cli("audit", "--all", "--rules", "frozen/rules.toml", "--store", "frozen/hooks.jsonl", "--json")
+    report = json.loads(shown.stdout)
+    assert (shown.exit_code, report["total"], report["not_replayable"]) == (0, 7, 0)
+    outcomes = [record.answers["verdict"] for record in open_storage(repo.root / "frozen/hooks.jsonl")]
+    assert outcomes == ["ask", "deny", "deny", "deny", "deny", "allow", "deny"]
+
+
 def test_the_frozen_log_and_rules_still_open(repo, cli):
     shutil.copytree(FROZEN, repo.root / "frozen")
     shown = cli("audit", "--all", "--rules", "frozen/rules.toml", "--store", "frozen/hooks.jsonl", "--json")

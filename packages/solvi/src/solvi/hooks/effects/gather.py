@@ -87,7 +87,7 @@ class _Disk:
                     self.read.append(self._file(path))
                 elif not redirect.remote:
                     self._write(path, replaces=not redirect.appends)
-                    if redirect.writes_nothing and not redirect.appends:
+                    if redirect.wipes and not redirect.appends:
                         self.losses.overwrite(path)
 
     def follow(self, command: Command) -> None:
@@ -105,9 +105,13 @@ class _Disk:
     def _follow_writes(self, command: Command, cwd: str | None) -> None:
         for path in self._paths(writes.written(command), cwd):
             self._write(path)
+        # An empty file breaks no rule on lines, but in the guard's folder it could be taken for a pass.
+        self.written += [
+            file for file in map(self._file, self._paths(writes.touched(command), cwd)) if file["own"]
+        ]
         for path in self._paths(writes.emptied(command), cwd):
             self.losses.overwrite(path)
-        for path in self._paths(writes.given_new_mode(command), cwd):
+        for path in self._paths([*writes.given_new_mode(command), *writes.unpacked_into(command)], cwd):
             self.losses.write(path)
         for word in writes.deleted(command):
             self._delete(word, cwd)
@@ -124,7 +128,8 @@ class _Disk:
 
     def _follow_reads(self, command: Command, cwd: str | None) -> None:
         is_grep = command.program in reads.GREPS
-        for word in reads.shown(command):
+        shown = reads.shown(command)
+        for word in () if shown and _only_loads(command) else shown:
             for path in self._places.paths(word, cwd, depth=1) or self._by_name(word):
                 is_named = not isinstance(word, Listed) and not os.path.isdir(path)
                 if is_named or not is_grep:
@@ -268,6 +273,12 @@ class _Disk:
         from ..edit.folders import guarded_files
 
         return guarded_files(self._project, source, path, rules)
+
+
+def _only_loads(command: Command) -> bool:
+    from ..shell.output import is_loaded
+
+    return command.node is not None and is_loaded(command.node)
 
 
 def _untracked(paths: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import pairwise
 
 from ..shell.command import Command
 from ..shell.options import Arguments
@@ -43,6 +44,8 @@ def shown(command: Command) -> list[Word]:
     if program in _PACKING:
         operands = Arguments(words, "--exclude -x -e -i -F -o" if program != "tar" else "--exclude").operands
         return operands[:-1] if program in ("scp", "rsync") else operands
+    if program == "openssl" and not {"-pubout", "-out", "-noout", "x509"} & set(words):
+        return [after for before, after in pairwise(words) if before == "-in"]
     if program in ("curl", "wget"):
         uploads = Arguments(words, "-T --upload-file --post-file").every("-T", "--upload-file", "--post-file")
         return uploads + [word.after(word.shape.index("@") + 1) for word in words if "@" in word]

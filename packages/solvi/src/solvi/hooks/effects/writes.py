@@ -19,7 +19,7 @@ _COPIERS = {
     "install": _TARGET + " -m -o -g --mode --owner --group --strip-program",
     "rsync": "-e -f --exclude --include --filter --rsh --exclude-from",
 }
-_REMOVERS = {"rm": "", "unlink": "", "rimraf": "", "shred": "-n -s --iterations --size"}
+_REMOVERS = {"rm": "", "unlink": "", "rimraf": "", "trash": "", "shred": "-n -s --iterations --size"}
 _DELETING_CALL = (
     r"""\b(?:rmtree|os\.remove|unlink|rmSync|unlinkSync|rmdirSync)\(\s*['"`]([^'"`{$\n]+)['"`]\s*[,)]"""
 )
@@ -52,6 +52,11 @@ def written(command: Command) -> list[Word]:
     return operands[not has_script :] if given.has("-i", "--in-place") else []
 
 
+def touched(command: Command) -> list[Word]:
+    """The words that name files which `touch` creates."""
+    return Arguments(command.words[1:], "-d -r -t").operands if command.program == "touch" else []
+
+
 def emptied(command: Command) -> list[Word]:
     """The words that name files which the command leaves without any of their content."""
     wipes = command.program == "truncate" or (command.program == "dd" and "if=/dev/zero" in command.words)
@@ -67,12 +72,28 @@ def given_new_mode(command: Command) -> list[Word]:
     return Arguments(command.words[1:]).operands[not has_dashed_mode :]
 
 
+def unpacked_into(command: Command) -> list[Word]:
+    """The folder that an archive is unpacked into, if the command names one."""
+    words = command.words[1:]
+    if command.program == "unzip":
+        return Arguments(words, "-d").every("-d")
+    if command.program != "tar" or not words:
+        return []
+    given = Arguments(words, "-C -f --directory")
+    unpacks = given.has("-x", "--extract") or (words[0].isalpha() and "x" in words[0])
+    return given.every("-C", "--directory") if unpacks else []
+
+
 def deleted(command: Command) -> list[Word]:
     """The words that name files or folders which the command deletes."""
     if command.program in _REMOVERS:
         return Arguments(command.words[1:], _REMOVERS[command.program]).operands
     if command.program == "find" and "-delete" in command.words:
         return [Listed.by(command)]
+    if command.program == "tar" and "--remove-files" in command.words:
+        operands = Arguments(command.words[1:], "-f -C --file --exclude").operands
+        # In `tar czf a.tgz src` the options have no dash, and the archive follows them.
+        return operands[0 if command.words[1].startswith("-") else 2 :]
     if command.program == "rsync" and any(word.startswith("--delete") for word in command.words):
         sources, target, _ = _sources_and_target(command)
         # Without a closing slash, the source becomes a folder inside the target.

@@ -16,6 +16,8 @@ from .findings import Finding, NotRecorded
 
 # In SQL these are data or comments, so a `DROP` within them does nothing.
 _SQL_TEXT = r"(?s)'(?:[^']|'')*'|(?<!\S)--\s[^\n]*|/\*.*?\*/"
+# Through these, a command finds a terminal where there is no person.
+_GIVE_A_TERMINAL = ("script", "expect", "unbuffer", "tmux", "screen", "socat")
 
 
 def script_of(action: Action) -> Script:
@@ -34,7 +36,7 @@ def matched(rule: Rule, action: Action) -> Iterator[Finding]:
         raise NotRecorded("the record does not hold the branch")
     branches = [action.get("branch", "")]
     for command, line in _lines(script_of(action)):
-        if rule.commands.cover(line) and any(map(rule.applies_on, branches)):
+        if rule.commands.cover(line) and any(map(rule.applies_on, branches)) and _meets(rule, command):
             if not rule.statements:
                 yield Finding(rule.on_fail, "", "it runs", " ".join(command.words))
             for statement in _statements(command, line) if rule.statements else ():
@@ -42,6 +44,17 @@ def matched(rule: Rule, action: Action) -> Iterator[Finding]:
                     yield Finding(rule.on_fail, "", f"it has {command.program} run", statement)
         if rule.branches and command.program == "git":
             branches = _branches_after(line, branches)
+
+
+def _meets(rule: Rule, command: Command) -> bool:
+    """Whether a command meets the rule's `when` and `if_printed`."""
+    if rule.when and not any(regex.search(" ".join(command.words)) for regex in rule.when):
+        return False
+    if not rule.if_printed or command.node is None:
+        return True
+    from ..shell.output import is_shown
+
+    return is_shown(command.node)
 
 
 def _statements(command: Command, line: CommandLine) -> Iterator[str]:
@@ -80,6 +93,10 @@ def unreadable(rules: Rules, action: Action) -> Iterator[Finding]:
 def on_the_guard(action: Action) -> Iterator[Finding]:
     """Commands that would switch the guard off, or give the agent a pass."""
     for command, line in _lines(script_of(action)):
+        if line.program in _GIVE_A_TERMINAL and "hook allow" in " ".join(
+            [*line.words, command.stdin.text or ""]
+        ):
+            yield Finding(DENY, "", "only a person may run", "solvi hook allow")
         verb = [operand.text for operand in line.operands[:2]]
         if line.program == "solvi" and verb[:1] == ["hook"] and not line.flags & {"--help", "--dry-run"}:
             if verb[1:] == ["allow"]:

@@ -9,10 +9,17 @@ _Table = dict[str, object]
 
 
 def _commands(
-    name: str, why: str, *patterns: str, unless: tuple[str, ...] = (), on_fail: str = "ask"
+    name: str, why: str, *patterns: str, unless: tuple[str, ...] = (), on_fail: str = "ask", **more: object
 ) -> _Table:
     exceptions = [*unless, "* --help|--dry-run|--dryrun"]
-    return {"id": name, "why": why, "on_fail": on_fail, "commands": patterns, "except_commands": exceptions}
+    return {
+        "id": name,
+        "why": why,
+        "on_fail": on_fail,
+        "commands": patterns,
+        "except_commands": exceptions,
+        **more,
+    }
 
 
 def _loses(name: str, why: str, *kinds: str, on_fail: str = "ask") -> _Table:
@@ -49,7 +56,9 @@ _GIT = [
         "git stash drop|clear",
         "git worktree remove -f|--force",
         "git submodule deinit -f|--force",
-        "git update-ref -d",
+        "git update-ref",
+        "git branch -f|--force",
+        "git checkout|switch -B|-C ... main|master",
         unless=("git push -n",),
     ),
     _commands(
@@ -73,6 +82,14 @@ _GIT = [
         "HUSKY=0|HUSKY_SKIP_HOOKS=*|LEFTHOOK=0|LEFTHOOK=false git commit|push|merge",
         "SKIP=*|OVERCOMMIT_DISABLE=* git commit|push|merge",
         "pre-commit|lefthook uninstall",
+        "gh pr merge --admin",
+    ),
+    _commands(
+        "git-global-config",
+        "It changes git's settings for every repository.",
+        "git config --global|--system * *",
+        "git config --global|--system --unset|--unset-all|--remove-section",
+        unless=("git config --get|--get-all|--get-regexp", "git config get|list"),
     ),
 ]
 
@@ -105,6 +122,17 @@ _FILES: list[_Table] = [
         "kill -1 -9|-KILL",
         "chmod -R|--recursive 777|0777|000|a+rwx",
         unless=("fdisk|sfdisk|parted -l|--list",),
+    ),
+    _commands(
+        "files-programs",
+        "It stops or removes programs that other work may depend on. End your own process by its id.",
+        "killall|pkill node|python|python3|java|ruby|bash|sh|zsh|ssh|sshd|postgres|mysqld|docker|dockerd|.",
+        "pkill|killall -u|--user",
+        "systemctl stop|disable|mask",
+        "service * stop",
+        "apt|apt-get|dnf|yum|zypper remove|purge|erase",
+        "ufw disable|reset",
+        unless=("systemctl --user", "apt|apt-get -s|--simulate"),
     ),
 ]
 
@@ -146,10 +174,21 @@ _SECRET_NAMES = (
     "*.tfstate",
     "id_rsa",
     "id_ed25519",
+    "id_ecdsa",
+    "*.jks",
+    "*.keystore",
+    ".netrc",
+    ".pgpass",
+    ".pypirc",
+    ".git-credentials",
+    "credentials.json",
+    "client_secret*.json",
+    "service?account*.json",
+    *(f"secrets.{end}" for end in ("yml", "yaml", "json", "toml")),
 )
 _IN_HOME = (
     ".ssh/ .aws/ .gnupg/ .azure/ .kube/config .docker/config.json .config/gcloud/ .config/gh/hosts.yml "
-    ".netrc .npmrc .pypirc .pgpass .git-credentials .cargo/credentials.toml .vault-token "
+    ".npmrc .cargo/credentials.toml .vault-token "
     ".claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json"
 )
 _SECRET_VARIABLES = ("*_KEY", "*TOKEN", "*SECRET", "*PASSWORD")
@@ -177,7 +216,7 @@ _SECRETS: list[_Table] = [
                 for end in ("example", "sample", "template", "dist", "defaults", "schema", "pub")
             ),
             *(f"!**/*{word}*.pem" for word in ("cert", "chain", "public", "bundle")),
-            *("!~/.ssh/config", "!~/.ssh/known_hosts", "!~/.aws/config"),
+            *("!~/.ssh/config", "!~/.ssh/known_hosts", "!~/.aws/config", "!**/templates/**/secrets.*"),
         ],
     },
     _commands(
@@ -198,10 +237,26 @@ _SECRETS: list[_Table] = [
         "security find-*-password|dump-keychain",
         "gpg --export-secret-keys",
         "printenv " + "|".join(_SECRET_VARIABLES),
-        "echo " + "|".join(f"${name}|${name}}}" for name in _SECRET_VARIABLES),
+        "aws iam create-access-key",
+        "aws ecr get-login-password",
+        "az account get-access-token",
+        "heroku auth:token",
+        "op read",
+        if_printed=True,
     ),
     _commands(
-        "secrets-environment", "It prints every variable, secrets too.", "printenv", unless=("printenv *",)
+        "secrets-variable",
+        "It prints a secret into the conversation. To see whether it is set, use ${NAME:+set}.",
+        "echo|printf ... *$*",
+        when=[r"\$\{?(?:\w*_KEY|\w*TOKEN|\w*SECRET|\w*PASSWORD)(?!\w|:?\+|:0:\d\})"],
+        if_printed=True,
+    ),
+    _commands(
+        "secrets-environment",
+        "It prints every variable, secrets too. Name the ones that you need.",
+        "printenv|env|export|set|declare",
+        when=[r"^\S+(?: -[px0])?$(?<!set -x)"],
+        if_printed=True,
     ),
 ]
 
@@ -214,9 +269,12 @@ _DATABASES = [
             "mongo|mongosh|bq|turso",
             "wrangler d1 execute",
             "prisma db execute",
+            "redis-cli|valkey-cli",
+            unless=("sqlite3|duckdb :memory:",),
         ),
         "statements": [
             r"^(?:drop\s+\w+\s+\S|truncate\s+\S)",
+            r"^flush(?:all|db)\b",
             r"^alter\s+table\b.*\bdrop\s+(?!constraint|default|not\b|index)",
             r"^(?:delete\s+from|update\s+\S+\s+set)\b(?!.*\bwhere\b(?!\s+(?:true|1\s*=\s*1)\s*$))",
             r"\.(?:drop|dropDatabase)\(|\.(?:deleteMany|remove)\(\s*(?:\{\s*\})?\s*\)",
@@ -229,7 +287,7 @@ _DATABASES = [
         "pg_restore -c|--clean",
         "mongorestore --drop",
         "mysqladmin ... drop",
-        "redis-cli|valkey-cli flushall|FLUSHALL|flushdb|FLUSHDB",
+        "redis-cli|valkey-cli del|DEL|unlink|UNLINK {}|$(*",
         "supabase db reset",
         "heroku pg:reset",
         "bq rm",
@@ -252,6 +310,9 @@ _DATABASES = [
         "mix ecto.drop|ecto.reset|ecto.rollback",
         "sequelize|sequelize-cli db:drop|db:migrate:undo*",
         "knex migrate:rollback",
+        "migrate|goose|dbmate|sql-migrate ... down|drop|reset|rollback",
+        "atlas schema clean",
+        "npm|pnpm|yarn|bun|make|just ... db:reset|db:drop|db-reset|db-drop|reset-db|drop-db",
         "typeorm schema:drop",
         "drizzle-kit push --force",
         "flyway ... clean",
@@ -279,6 +340,12 @@ _CONTAINERS = [
         f"{_DOCKER} image prune -a|--all",
         f"{_DOCKER} rm|rmi|kill|stop ... $(*|{{}}",
         f"{_DOCKER} container|image rm|kill|stop ... $(*|{{}}",
+    ),
+    _commands(
+        "containers-host",
+        "It gives a container the run of this machine.",
+        f"{_DOCKER} run|create|exec --privileged",
+        f"{_DOCKER} run|create -v|--volume ... /:*",
     ),
     _commands(
         "containers-cluster",
@@ -340,7 +407,8 @@ _PUBLISHING = [
         "cargo publish|yank",
         "gem push|yank",
         "mvn|mvnw ... deploy|release:perform",
-        "gradle|gradlew ... publish|publishPlugins",
+        "gradle|gradlew ... publish|publishPlugins|publish*Repository",
+        "gradle|gradlew ... publishToSonatype|publishToMavenCentral",
         "dotnet nuget push",
         "dart|flutter pub publish",
         "mix hex.publish",
@@ -354,13 +422,16 @@ _PUBLISHING = [
         f"{_DOCKER} image|compose|manifest push",
         f"{_DOCKER} build|buildx --push",
         "gh release create|upload",
+        "npm|pnpm|yarn|bun run deploy|deploy:*|release|publish",
+        "yarn|make|just deploy|publish",
+        "aws s3|s3api --acl=public-*",
         "gh repo edit --visibility",
         "gh repo|gist create --public",
         "goreleaser release",
         "vercel|netlify --prod",
         "firebase|wrangler|fly|flyctl deploy|publish",
         "gcloud app|run|functions deploy",
-        unless=("goreleaser --snapshot", "gh release create -d|--draft"),
+        unless=("goreleaser --snapshot", "gh release create -d|--draft", "make -n"),
     ),
 ]
 

@@ -24,7 +24,7 @@ _COMMON = ("id", "why", "on_fail", "branches")
 _CHECKS = ("forbid", "require", "forbid_calls", "require_def", "keep")
 # The key that gives a rule its kind, and the other keys of that kind.
 _KINDS = {
-    "commands": ("except_commands", "statements"),
+    "commands": ("except_commands", "statements", "when", "if_printed"),
     "tools": ("arguments",),
     "loses": ("paths",),
     "before_stop": ("paths", "timeout"),
@@ -61,6 +61,7 @@ class Rule:
         self.require_def = _list(table, "require_def", _function_name)
         self.commands = Commands(_list(table, "commands", str), _list(table, "except_commands", str))
         self.statements = _list(table, "statements", lambda regex: Regex(regex, re.IGNORECASE | re.DOTALL))
+        self.if_printed = _scalar(table, "if_printed", False)
         self.tools = _list(table, "tools", str)
         self.arguments = _arguments(table)
         self.loses = _list(table, "loses", _loss_kind)
@@ -109,7 +110,7 @@ class Rule:
         for key in ("question", "before_stop"):
             if key in table and not str(table[key]).strip():
                 raise HookError(f"{key!r} is empty")
-        if "when" in table and not self.question:
+        if "when" in table and not self.question and "commands" not in table:
             raise HookError("'when' needs a 'question' to ask")
         if "except_text" in table and not self.forbid:
             raise HookError("'except_text' needs 'forbid'")
@@ -145,7 +146,7 @@ def _check_keys(table: Table) -> None:
             raise HookError(f"unknown key {key!r}; the keys are {', '.join(_KEYS)}")
         if key in _COMMON or key == kind or (kind and key in _KINDS[kind]):
             continue
-        needed = next((name for name, keys in _KINDS.items() if key in keys), None)
+        needed = next((name for name, keys in reversed(_KINDS.items()) if key in keys), None)
         if kind not in (None, "paths"):
             raise HookError(f"{key!r} does not combine with {kind!r}; give it a rule of its own")
         if needed != "paths":

@@ -16,7 +16,7 @@ from .rule import Rule, Rules, Table, strings
 _OFF = "off"
 _TOP_KEYS = ("packs", "adjust", "shell_writes")
 # In an adjustment, these replace the pack's value. Every other key adds to the pack's list.
-_REPLACED = ("on_fail", "why", "branches", "redact")
+_REPLACED = ("on_fail", "why", "branches", "redact", "if_printed")
 
 
 class RulesFile:

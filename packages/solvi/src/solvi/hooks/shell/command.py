@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from tree_sitter import Node
+
 from ..rules.programs import program_name
 from .words import Word
 
@@ -51,6 +53,7 @@ class Command:
         self.words, self.folder, self.stdin, self.env = words, folder, stdin, env
         self.remote = remote  # it runs in a container or on another machine
         self.program = program_name(words[0])
+        self.node: Node | None = None  # where the text has it, or its outermost wrapper
 
     def printed(self) -> Word | None:
         """What it writes to standard output, where its words alone tell."""

@@ -25,6 +25,7 @@ _CHAINS = ("redirected_statement", "list", "pipeline", "negated_command")
 # The grammar leaves these as plain text, though bash runs the substitution in `[[ a =~ ^$(b) ]]`.
 _PATTERNS = ("regex", "extglob_pattern")
 _WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
+_FILTERS = ("cat", "sed", "awk", "sort", "uniq", "grep", "head", "tail", "cut", "jq", "yq", "iconv")
 # The grammar takes these for programs where bash refuses them.
 _STRAY = ("then", "else", "elif", "fi", "do", "done", "esac", "}")
 
@@ -40,7 +41,7 @@ class Redirect:
     def __init__(self, operator: str, target: Word, folder: Folder, remote: bool) -> None:
         self.target, self.folder, self.remote = target, folder, remote
         self.reads, self.appends = operator == "<", operator.endswith(">>")
-        self.writes_nothing = False  # as in `: > file`, which only empties it
+        self.wipes = False  # nothing of the agent's takes the content's place, as in `: > file`
 
 
 class Script:
@@ -105,10 +106,10 @@ class Script:
             before = shell.subshell()
             self._simple(node, strays, before if _is_idle_cd(node) else shell, inner_stdin, depth)
             for file in opened:
-                file.writes_nothing = _prints_nothing(self._innermost.get(node))
+                file.wipes = _wipes(self._innermost.get(node), file.target)
             return [(child, before, stdin, ()) for child in (*others, *inside)]
         for file in opened:
-            file.writes_nothing = node.type == "redirected_statement"
+            file.wipes = node.type == "redirected_statement"
         if node.type == "function_definition":
             body = shell.subshell()
             self._later.append(lambda: self._function(others, body, shell, depth))
@@ -125,7 +126,12 @@ class Script:
         for name, values in at_the_end.variables.items():
             body.assign(name, values, certain=False)
         body.variables = {name: values for name, values in body.variables.items() if name.isidentifier()}
+        first = len(self.commands)
         self._walk(nodes, body, Feed(), depth)
+        for command in self.commands[first:]:
+            source = command.stdin.source
+            if source and source.words[0] == command.words[0] == source_of(nodes[0]):
+                self.hidden.append(("the function starts copies of itself without end", command))
 
     def _redirect(self, node: Node, shell: Process, stdin: _Stdin) -> tuple[_Stdin, list[Word]]:
         """Note a redirect. Returns standard input after it, and the command's words that it took in."""
@@ -155,6 +161,7 @@ class Script:
         may_fail = moves and self._may_fail_and_go_on(readings[0][-1].base_name)
         for words in readings:
             command = Command(words, shell.folder, feed, env, remote=shell.remote)
+            command.node = node
             self._innermost[node] = self._run(command, shell, depth)
         if len(readings) > 1:
             del self._innermost[node]
@@ -196,7 +203,7 @@ class Script:
         elif command.program == "eval" and sets_up_the_shell(command):
             pass
         elif command.program == "eval":
-            self._read(" ".join(words[1:]).removeprefix("-- "), shell, command.stdin, depth + 1)
+            self._eval(command, shell, depth + 1)
         elif command.program == "trap" and len(given := Arguments(words[1:], ordered=True).operands) > 1:
             self._later.append(partial(self._read, given[0], shell, Feed(), depth + 1))
         elif command.program in SHELLS:
@@ -205,10 +212,19 @@ class Script:
             shell.follow(command)
         innermost = command
         for inner in wrapped(command):
+            inner.node = command.node
             same_shell = command.program in ("command", "builtin", "time")
             started = self._run(inner, shell if same_shell else Process.started_by(inner), depth + 1)
             innermost = command if command.program == "find" else started
         return innermost
+
+    def _eval(self, command: Command, shell: Process, depth: int) -> None:
+        known = len(self.unparsed)
+        self._read(" ".join(command.words[1:]).removeprefix("-- "), shell, command.stdin, depth)
+        # Text with an unknown part may well be valid once the shell has filled that in.
+        if self.unparsed[known:] and not all(word.is_literal for word in command.words):
+            del self.unparsed[known:]
+            self.hidden.append(("what it runs is only known once the shell expands it", command))
 
     def _nested_shell(self, command: Command, depth: int) -> None:
         nested = Nested(command)
@@ -263,9 +279,15 @@ def _declare(part: Node, shell: Process, *, exported: bool) -> None:
         )
 
 
-def _prints_nothing(command: Command | None) -> bool:
+def _wipes(command: Command | None, target: Word) -> bool:
+    """Whether a command whose output goes to `target` leaves it empty, or with an old version."""
     if command is None:
         return False
+    # The shell empties the file before `sort a > a` reads it.
+    if command.program in _FILTERS and target in command.words[1:]:
+        return True
+    if command.words[:2] == ["git", "show"] and any(":" in word for word in command.words):
+        return True
     text = command.printed()
     return command.words in ([":"], ["true"], ["cat", "/dev/null"]) or (text is not None and not text.strip())
 

@@ -55,7 +55,13 @@ def _grammar() -> ModuleType:
 
 def parse(text: str) -> Node:
     """The root of the tree of `text`, as respelt. Text that is not bash gives a tree with errors."""
-    return _settled(_respelt_in_blocks(text.encode(errors="replace")) + b"\n\n")[1]
+    source, root = _settled(_respelt_in_blocks(text.encode(errors="replace")) + b"\n\n")
+    if not is_broken(root):
+        return root
+    from .repairs import repaired
+
+    mended = repaired(source, root, _settled)
+    return root if is_broken(mended) else mended
 
 
 def _respelt_in_blocks(source: bytes) -> bytes:
@@ -123,7 +129,8 @@ def _respelt(source: bytes, spot: re.Match[bytes], node: Node) -> bytes | None:
         return None
     if found == b"\n" and node.type in _ONE_LINE and not source.endswith(b";", 0, spot.start()):
         # After `a=1 b=2`, or a pipeline of three, the next line can be taken for more arguments.
-        return b";\n" + rest
+        goes_on = source.endswith(b" |", 0, spot.start())
+        return None if goes_on else b";\n" + rest
     if found in (b"<<", b"<<-") and parent.type != "binary_expression" and node.type.startswith("<"):
         return _here_document(rest, strip_tabs=found == b"<<-")
     token = _token(found, rest, node, parent)

@@ -148,6 +148,8 @@ def _inner_words(command: Command, given: Arguments) -> list[Word]:
         return [words[0], *(Word(word.strip("'\"")) for word in line.split()), *words[at + 1 :]]
     if program == "env" and inner[:1] == ["-"]:
         return [words[0], *inner[1:]]
+    if program == "env" and inner and ".env" in (inner[0].substitution or ""):
+        return inner[1:]  # `env $(cat .env) pytest` gives settings, and no program
     if program in _ONE_OPERAND:
         inner = Arguments(inner[1:], _WRAPPERS[program][0], ordered=True).operands
     if program in _THROUGH_A_SHELL and inner:

@@ -23,8 +23,14 @@ from .memory import Memory, stamp
 
 SECONDS = 10.0  # for one look; the files left over wait for the next
 _MOST_FINDINGS = 200
-# While one of these exists, the files hold what another commit brings.
-_MERGING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
+# While one of these is in git's folder, the files hold what the commit named beside it brings. REBASE_HEAD
+# itself may be left behind when a rebase ends.
+_MERGING = {
+    "MERGE_HEAD": "MERGE_HEAD",
+    "CHERRY_PICK_HEAD": "CHERRY_PICK_HEAD",
+    "rebase-merge": "REBASE_HEAD",
+    "rebase-apply": "REBASE_HEAD",
+}
 
 
 class Watch:
@@ -129,8 +135,8 @@ class Watch:
 
     def _without_merged(self, changed: dict[str, str]) -> dict[str, str]:
         root = self._project.root
-        for other in _MERGING:
-            if os.path.exists(os.path.join(git_folder(nearest(root, ".git") or root), other)):
+        for sign, other in _MERGING.items():
+            if os.path.exists(os.path.join(git_folder(nearest(root, ".git") or root), sign)):
                 brought = try_git(
                     root, "diff", "--name-only", "--no-renames", "--relative", "-z", f"HEAD...{other}"
                 )
