@@ -109,6 +109,17 @@ def test_what_strict_refuses_in_a_citation_the_default_warns_of(value, where, sa
     assert says in kb.proof("x").verify(kb, strict=True).errors[0].message
 
 
+def test_a_stored_citation_that_overlooked_a_worded_minus_is_a_warning():
+    kb = base("Store at minus ten degrees, or -4 in transit.", strict=False)
+    with pytest.raises(CitationError):
+        kb.cite("x", 10, document="report", quote="minus ten degrees")
+    kb.cite("x", 10, document="report", quote="minus ten degrees", check_value=False)
+    kb.cite("y", 4, document="report", quote="4 in transit", check_value=False)
+    assert kb.proof("x").verify().ok and not kb.proof("x").verify(kb, strict=True).ok
+    report = kb.proof("x", "y").verify(kb)
+    assert [[each.ref for each in found] for found in (report.warnings, report.errors)] == [["x@1"], ["y@1"]]
+
+
 def run(*actions, task="What changed?", strict=True):
     cited = [
         {"type": "cite", "document": "report", "key": "revenue", "value": 4.2e6, "quote": "$4.2 million"},

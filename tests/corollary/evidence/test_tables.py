@@ -1,5 +1,7 @@
 """Citing a cell, and what becomes of a citation when its document is replaced."""
 
+from contextlib import suppress
+
 import pytest
 
 from corollary import BeliefBase, CitationError, Proof
@@ -36,6 +38,7 @@ def test_a_cell_has_labels_and_numbers(row, column):
         ({"row": "Sale", "column": "2019"}, "no row 'Sale'; the rows are .*'Net sales'"),
         ({"row": "Net sales", "column": "2017"}, "no column '2017'; the columns are"),
         ({"row": "Other", "column": "2019", "table": 3}, "no table 3"),
+        ({"row": "3.1", "column": "2019"}, "named by its first cell or its number, so use 'Other' or 4"),
         ({"row": "Other"}, "both a row and a column"),
         ({}, "needs a quote"),
     ],
@@ -63,6 +66,25 @@ def test_whose_scale_a_header_states(headers, millions):
     kb = base("\n".join(filter(None, [first, "|-|-|-|-|", second, "| Sales | 121 | 94 | 27 |"])))
     cell = kb.cite("x", 121, document="report", row="Sales", column=2).source.detail["cell"]
     assert cell["scales"] == [6] * millions
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("16.6-", [-16.6]),
+        ("16.6 (1)", [16.6]),
+        ("(1)", [-1]),
+        ("#DIV/0!", []),
+        ("—", [0]),
+        ("$(16.6)", [-16.6]),
+    ],
+)
+def test_cells_as_ledgers_and_spreadsheets_write_them(text, stated):
+    kb, accepted = base(f"| | 2019 |\n|-|-|\n| Line 1 23 | {text} |\n| Line 12 3 | 5 |"), []
+    for value in (16.6, -16.6, -1, 0):
+        with suppress(CitationError):
+            accepted.append(kb.cite("x", value, document="report", row="line 1  23", column=2).value)
+    assert accepted == stated
 
 
 MOVED = "# Notes\n\n| a | b |\n|-|-|\n| c | 1 |\n\nResults (in millions)\n\n| | 2020 | 2019 |\n|-|-|-|\n"

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from tracecore.support.textmatch import normalise
+from tracecore.support.textmatch import flatten, normalise
 
 from ..errors import CitationError
 from .periods import periods_in
@@ -19,11 +20,13 @@ from .tables import Cell, Table
 #: A row, a column or a table: its label, or its number from 1.
 Label = str | int
 _MAX_LISTED = 8
+# A refusal looks through this many rows for what may have been meant.
+_MAX_SEARCHED = 5000
 
 
 def label_key(text: str) -> str:
-    """A label without its letter case, spacing and Markdown emphasis."""
-    return re.sub(r"[\s*`]", "", normalise(text)).strip("_")
+    """A label without its letter case, spacing and Markdown emphasis. `1 23` is still not `12 3`."""
+    return re.sub(r"[*`]|(?<!\d) | (?!\d)", "", flatten(normalise(text))).strip("_")
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,8 @@ class CellIndex:
         rows = self._named_rows(row, tables)
         if not rows:
             labels = (each.text(at, 0) for each in tables for at in range(len(each.rows)))
-            raise CitationError(f"there is no row {row!r}; {_suggest(row, labels, 'rows')}")
+            hint = _in_another_column(row, tables) or _suggest(row, labels, "rows")
+            raise CitationError(f"there is no row {row!r}; {hint}")
         cells = [Cell(each, at, index) for each, at in rows for index in _named_columns(column, each, at)]
         if not cells:
             each, at = rows[0]
@@ -174,11 +178,24 @@ class CellIndex:
             return [tables[number - 1]]
         key = label_key(str(name))
         if isinstance(name, str) or len(key) == len("2019"):
-            whole = [table for table in tables if key in (label_key(p.lstrip("#")) for p in table.lead)]
-            if named := whole or [table for table in tables if key in label_key(" ".join(table.lead))]:
+            whole = self._by_paragraph.get(key)
+            if named := whole or [table for table, lead in self._leads if key in lead]:
                 return named
         listed = _listed((f"{table.number} ({table.caption[-60:]!r})" for table in tables), len(tables))
         raise CitationError(f"there is no table {name!r}; the tables are {listed}")
+
+    @cached_property
+    def _leads(self) -> list[tuple[Table, str]]:
+        return [(table, label_key(" ".join(table.lead))) for table in self._tables]
+
+    @cached_property
+    def _by_paragraph(self) -> dict[str, list[Table]]:
+        """The tables under each paragraph that introduces one."""
+        found: dict[str, list[Table]] = {}
+        for table in self._tables:
+            for key in {label_key(paragraph.lstrip("#")) for paragraph in table.lead}:
+                found.setdefault(key, []).append(table)
+        return found
 
     def _named_rows(self, name: Label, tables: Sequence[Table]) -> list[tuple[Table, int]]:
         labelled = self._rows.get(label_key(str(name)), {})
@@ -199,8 +216,8 @@ def _named_columns(name: Label, table: Table, row: int) -> list[int]:
         if found := [at for at in columns if any(label_key(table.text(top, at)) == key for top in rows)]:
             return found
     # Several headers together, such as "2019 / Q1", name a column that none of them names alone.
-    joined = (label_key("".join(Cell(table, row, at).headers)).replace("/", "") for at in columns)
-    return [at for at, text in enumerate(joined) if text and text == key.replace("/", "")] or by_number
+    joined = (re.sub("[/ ]", "", label_key("".join(Cell(table, row, at).headers))) for at in columns)
+    return [at for at, text in enumerate(joined) if text and text == re.sub("[/ ]", "", key)] or by_number
 
 
 def _number(name: Label) -> int | None:
@@ -230,7 +247,15 @@ def _listed(items: Iterable[str], count: int, joint: str = ", ") -> str:
     return joint.join(islice(items, _MAX_LISTED)) + more
 
 
+def _in_another_column(name: Label, tables: Sequence[Table]) -> str | None:
+    rows = islice(((at, cells) for table in tables for at, cells in enumerate(table.rows)), _MAX_SEARCHED)
+    for at, cells in rows:
+        if at and name in cells:
+            return f"a row is named by its first cell or its number, so use {cells[0]!r} or {at + 1}"
+    return None
+
+
 def _suggest(name: Label, labels: Iterable[str], noun: str) -> str:
-    known = list(dict.fromkeys(filter(None, islice(labels, 5000))))
+    known = list(dict.fromkeys(filter(None, islice(labels, _MAX_SEARCHED))))
     close = get_close_matches(str(name), known, n=3) if len(known) > _MAX_LISTED else []
     return f"the {noun} are {_listed(map(repr, dict.fromkeys([*close, *known])), len(known))}"

@@ -44,6 +44,11 @@ _SURE_POINT = re.compile(
 )
 # In running text these may be two figures, but a cell holds one.
 _LONG_DECIMALS = re.compile(r"[^\d,.]*(?:\d{4,},\d{3}|\d+,\d{4,})[^\d,.]*")
+# What a spreadsheet shows for a failed formula, which has no value, not even the 0 of `#DIV/0!`.
+_ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]")
+# Ledgers write -16.6 as `16.6-`.
+_LATE_MINUS = re.compile(r"([$€£]?\d[\d.,' ]*)[-−]")
+_FOOTNOTE = re.compile(r"(?<=[\d)%]) ?\([1-9]\)$")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -242,6 +247,11 @@ def cell_passage(
     """The text of a cell, or a span of it, ready to be read. A cell of prose is read as prose."""
     if decimal_comma:
         text = _EITHER_MARK.sub(lambda found: found[0].translate(_SWAP_MARKS), text)
+    if _ERROR_VALUE.fullmatch(text):
+        return Passage.of("")
+    if late := _LATE_MINUS.fullmatch(text):
+        text = f"-{late[1]}"
+    text = _FOOTNOTE.sub(lambda found: " " * len(found[0]), text)
     if _LONG_DECIMALS.fullmatch(text):
         text = text.replace(",", ".")
     if re.fullmatch(r"[$€£ ]*[-–—]+[ %]*", text):  # how accounts write nil

@@ -23,6 +23,8 @@ from ..textmatch import value_in_text
 from ..values import format_value
 from .amounts import Amounts, unexplained
 
+_WORDED_MINUS = re.compile(r"\bminus\b|△", re.IGNORECASE)
+
 
 class Statement(NamedTuple):
     """What is said of a quote or a cell."""
@@ -120,11 +122,31 @@ def cited_cell(source: Source) -> CitedCell | None:
 def review(text: str | None, source: Source, said: Statement) -> Objection | None:
     """What is wrong with a stored citation. Without its document, only what it recorded can be read."""
     try:
-        if text is not None:
-            return best_place(document_of(text), source, said)[1]
-        return _review_alone(source, said)
+        found = (
+            _review_alone(source, said) if text is None else best_place(document_of(text), source, said)[1]
+        )
+        if (
+            found
+            and found.fatal
+            and not cited_cell(source)
+            and _ignores_a_worded_minus(text, source, said.value)
+        ):
+            return found._replace(fatal=False)
+        return found
     except CitationError as error:
         return Objection(str(error), True)
+
+
+def _ignores_a_worded_minus(text: str | None, source: Source, value: object) -> bool:
+    """Release 0.1 let "minus 5" state 5. What it stored must still verify, though with a warning."""
+    quote = source.quote or ""
+    spans = [(0, len(quote))] if text is None else document_of(text).quotes.find(quote)
+    for start, end in spans:
+        first = max(0, start - 40)
+        around = _WORDED_MINUS.sub(lambda word: "~" * len(word[0]), (text or quote)[first : end + 64])
+        if Passage.at(around, start - first, end - first).states(value):
+            return value_in_text(value, _WORDED_MINUS.sub("~", quote))
+    return False
 
 
 def lent_scales(text: str | None, source: Source, value: object) -> tuple[int, ...]:
