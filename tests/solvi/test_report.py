@@ -11,10 +11,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from solvi import Answer, Catalog, Fail, Question, Quote, System
+from solvi.planning import Order, solve
 from solvi.report.blocks import Outline, Section, Table
 from solvi.report.markdown import to_markdown
 from solvi.report.values import value_text
+from solvi.search import search
 from solvi.storage import open_storage
+from tests.solvi.worlds import booking, function
 from tracecore import encode
 from tracecore.support import printable
 
@@ -126,3 +129,37 @@ def test_on_a_phone_and_from_right_to_left(chromium):
     assert why["width"] > 280 and why["x"] + why["width"] <= 375
     first, second = (each.bounding_box()["x"] for each in page.locator("code bdi").all())
     assert first < second and r"pay \u202e91" in page.inner_text("main") and "\u202e" not in page.content()
+
+
+@pytest.fixture
+def runs(tmp_path):
+    system = booking(storage=tmp_path / "runs.jsonl")
+    for options in ({"objective": "end"}, {"objective": "end", "maximize": False, "budget": 1}, {}):
+        search(system, {"length": 2}, "book", [9, 15, 16], into="start", **options)
+    search(system, {"length": 9}, "book", [9], into="start")
+    catalog = Catalog()
+    catalog.cost(function("first", ["plan"], lambda plan: plan[0]))
+    solve(catalog, {}, Order([3, 2]), storage=system.storage)
+    return system.storage
+
+
+def test_searches_and_plans_are_listed_with_their_objective_and_exactness(runs):
+    text = runs.report()
+    for row in (
+        "| book: most end | 17 | exact |",
+        "| book: least end | 11 | not exact | the budget of 1 asks stopped",
+        "| book: first accepted | found | exact |",
+        "| book: first accepted | none found | exact |",
+        "| least cost | 2 | exact |",
+        "4 (3 exact)",
+    ):
+        assert row in text
+
+
+def test_filters_apply_to_searches_and_plans(runs):
+    def counts(**filters):
+        data = runs.report(format="data", **filters)
+        return data["decisions"], data["searches"]["count"], data["plans"]["count"]
+
+    assert (counts(), counts(question="book"), counts(question="other")) == ((3, 4, 1), (3, 4, 0), (0, 0, 0))
+    assert (counts(until=0), counts(since=0), counts(status="ok")) == ((0, 0, 0), (3, 4, 1), (3, 0, 0))

@@ -105,3 +105,13 @@ def test_the_default_budget_says_how_to_lift_it(plan):
     assert "pass --budget none" in plan(command, 1)
     assert "10001 asked" in plan(f"{command} --budget none")
     assert "or none, not '0'" in plan(f"{command} --budget 0", 2)
+
+
+def test_a_report_shows_the_search_and_flags_a_failed_replay(plan, edit):
+    plan(f"{SEARCH} --store d.jsonl")
+    command = "report d.jsonl --system catalog.py:system"
+    row = f"| plan: least waiting | {least_waiting():.1f} | exact |"
+    assert row in plan(command) and "Failed replays" not in plan(command)
+    assert row in plan(f"{command} --id {plan('log d.jsonl --kind all --json')[1]['id']}")
+    edit("catalog.py", "return sum(", "return 1 + sum(")
+    assert "Failed replays: 1." in plan(command).split("##")[0]

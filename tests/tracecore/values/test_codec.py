@@ -198,6 +198,11 @@ rows = st.recursive(
 )
 
 
+@given(st.text() | st.floats() | st.dates() | st.datetimes())
+def test_the_short_cuts_for_single_values_agree_with_encoding(value):
+    assert digest(value) == digest_encoded(encode(value))
+
+
 @given(rows.flatmap(lambda row: st.lists(row, min_size=1, max_size=3)))
 def test_the_short_cuts_of_digest_agree_with_encoding(table):
     for value in (table[0], table * 16):

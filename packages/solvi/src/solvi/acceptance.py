@@ -56,8 +56,8 @@ def accepted(res: Response, question: str, accept: Any = CHECKS) -> bool:
         return result.guard != "hard_check" and all(
             values.get(c) is True for c, (_, governs, _) in res.flow.checks.items() if question in governs
         )
-    if res._strategist is not None:
-        wanted = read_accept(accept, res._strategist.answers[question])
+    if (answer_type := res.answer_type(question)) is not None:
+        wanted = read_accept(accept, answer_type)
     else:
         wanted = list(accept) if isinstance(accept, list | set | frozenset | tuple) else [accept]
         wanted += [accept, *("yes" if value else "no" for value in wanted if type(value) is bool)]

@@ -16,7 +16,7 @@ from .declare.outputs import MISSING, Fail
 from .engine.intake import admit, as_dict
 from .engine.records import Result, same_value, write_value
 from .response import Response
-from .strategist import classes_of
+from .strategist import SystemOrCatalog, classes_of
 from .support.wording import choices, error_text, show
 from .system import System
 
@@ -54,7 +54,7 @@ class Round:
         }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any], catalog: Any = None) -> Round:
+    def from_dict(cls, data: dict[str, Any], catalog: SystemOrCatalog | None = None) -> Round:
         """Undo `to_dict`. `catalog`, a Catalog or System, supplies the classes of stored values."""
         types = classes_of(catalog)
         done = cls(**{name: decode(value, types) for name, value in data.items() if name != "response"})
@@ -102,7 +102,7 @@ class Refinement:
         return {"version": VERSION, **{name: write_value(v) for name, v in data.items()}, "rounds": rounds}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any], catalog: Any = None) -> Refinement:
+    def from_dict(cls, data: dict[str, Any], catalog: SystemOrCatalog | None = None) -> Refinement:
         """Undo `to_dict`. `catalog`, a Catalog or System, supplies the classes of stored values."""
         types = classes_of(catalog)
         try:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from tracecore import decode, to_json
 
+from .declare.answers import AnswerType
 from .engine.records import Convert, Result, write_value
-from .strategist import Flow, Strategist, classes_of, strategist_of
+from .strategist import Flow, Strategist, SystemOrCatalog, classes_of, strategist_of
 from .support.wording import choices, error_text
 from .traces.audit import Audit, safeguards, step_text
 from .traces.trace import Trace
@@ -41,6 +42,10 @@ class Response:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_strategist": None}  # a copy holds data, not the catalog's functions
+
+    def answer_type(self, question: str) -> AnswerType | None:
+        """The answers that a question can have. It is None for a response loaded without its System."""
+        return None if self._strategist is None else self._strategist.answers[question]
 
     @property
     def results(self) -> dict[str, Result]:
@@ -96,7 +101,7 @@ class Response:
         over: str | Iterable[str] | None = None,
         target: Any = None,
         domains: Mapping[str, Any] | None = None,
-        system: Any = None,
+        system: SystemOrCatalog | None = None,
         max_evals: int = 5000,
     ) -> Counterfactuals:
         """The least changes of the given facts (those in `over`) that get another answer, or `target`.
@@ -141,14 +146,11 @@ class Response:
 
     def to_stored(self) -> dict[str, Any]:
         """`to_dict()` without what follows from the rest: the form kept in a store."""
-        data = self._dump(write_value)
-        steps = data["trace"]["records"]
-        steps[:] = [{key: value for key, value in step.items() if value is not None} for step in steps]
-        return data
+        return self._dump(write_value, compact=True)
 
     @classmethod
     def model_validate(
-        cls, data: dict[str, Any], catalog: Any = None, types: Iterable[type] = ()
+        cls, data: dict[str, Any], catalog: SystemOrCatalog | None = None, types: Iterable[type] = ()
     ) -> Response:
         """Load what `to_dict`, `model_dump` or `to_stored` gave.
 
@@ -165,12 +167,12 @@ class Response:
             raise ValueError(f"not a solvi response, or a damaged one ({error_text(error)})") from error
 
     @classmethod
-    def from_stored(cls, data: dict[str, Any], catalog: Any = None) -> Response:
+    def from_stored(cls, data: dict[str, Any], catalog: SystemOrCatalog | None = None) -> Response:
         """Load what `to_stored` gave."""
         return cls.model_validate(data, catalog)
 
     @classmethod
-    def from_json(cls, s: str | bytes, catalog: Any = None) -> Response:
+    def from_json(cls, s: str | bytes, catalog: SystemOrCatalog | None = None) -> Response:
         """Load what `to_json` gave."""
         try:
             data = json.loads(s.removeprefix("\ufeff") if isinstance(s, str) else s)
@@ -178,11 +180,11 @@ class Response:
             raise ValueError("not a solvi response: the JSON is nested too deeply") from None
         return cls.model_validate(data, catalog)
 
-    def _dump(self, write: Convert) -> dict[str, Any]:
+    def _dump(self, write: Convert, compact: bool = False) -> dict[str, Any]:
         return {
             "results": {name: result.dump(write) for name, result in self.results.items()},
             "flow": self.flow.dump(),
-            "trace": self.trace.dump(write),
+            "trace": self.trace.dump(write, compact),
             "ms": self.ms,
         }
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tracecore import digest, fingerprint
 
@@ -14,9 +14,15 @@ from .declare.outputs import MISSING
 from .declare.parts import Part
 from .support.wording import as_names, choices
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 __all__ = ["Flow", "PlanError"]
 
 MAX_PLANS = 256  # inputs with ever new keys must not grow the cache without end
+
+Fingerprint = tuple[dict[str, Any], str]
+"""The digests of a System's parts, questions and models, and one digest of them all."""
 
 
 class PlanError(ValueError):
@@ -66,6 +72,17 @@ class Route(NamedTuple):
     behind_rule: set[str]  # all that the rule reads, directly or not
 
 
+class Generated:
+    """The functions that were generated for a plan, and how often it was used before. A copy starts empty."""
+
+    def __init__(self) -> None:
+        self.uses = 0
+        self.functions: dict[object, Callable[..., Any]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generated, ()
+
+
 class Plan(NamedTuple):
     """The steps for some questions. `first` (hard checks and their inputs) runs before `rest`."""
 
@@ -73,6 +90,7 @@ class Plan(NamedTuple):
     rest: list[Part]
     routes: dict[str, Route]
     flow: Flow
+    generated: Generated
 
     def reads(self) -> set[str]:
         """The facts that its steps read."""
@@ -82,7 +100,9 @@ class Plan(NamedTuple):
 class Strategist:
     """A catalog and its questions, with what is worked out from them once: plans and the fingerprint."""
 
-    def __init__(self, catalog: Catalog, questions: Iterable[Question], input_model: Any = None) -> None:
+    def __init__(
+        self, catalog: Catalog, questions: Iterable[Question], input_model: type[BaseModel] | None = None
+    ) -> None:
         self.catalog, self.input_model = catalog, input_model
         self.questions: dict[str, Question] = {}
         self.answers: dict[str, AnswerType] = {}
@@ -97,7 +117,7 @@ class Strategist:
             self.questions[question.name] = question
         self._revision = -1
         self._plans: dict[tuple[frozenset[str], tuple[str, ...], tuple[str, ...]], Plan] = {}
-        self._fingerprint: tuple[dict[str, Any], str] | None = None
+        self._fingerprint: Fingerprint | None = None
         self._classes: list[type] | None = None
 
     def names(self, questions: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -162,7 +182,7 @@ class Strategist:
             self._classes = self.catalog.classes([self.input_model])
         return self._classes
 
-    def fingerprint(self, fresh: bool = False) -> tuple[dict[str, Any], str]:
+    def fingerprint(self, fresh: bool = False) -> Fingerprint:
         """The fingerprints of the parts, questions and models, and a digest of them all."""
         self._follow_catalog()
         if fresh or self._fingerprint is None:
@@ -224,7 +244,7 @@ class Strategist:
                     if (name in route.parts or name in route.uncomputable) and _governs(part, route.question)
                 )
                 checks[name] = (part.hard, governs, (part.fn.__doc__ or "").strip().partition("\n")[0])
-        return Plan(first, rest, routes, Flow(steps, per_question, skipped, checks))
+        return Plan(first, rest, routes, Flow(steps, per_question, skipped, checks), Generated())
 
     def _route(
         self, question: Question, given: frozenset[str], ready: dict[str, Part], also: tuple[str, ...]
@@ -282,7 +302,16 @@ def catalog_fingerprint(catalog: Catalog) -> dict[str, Any]:
     return {"catalog": digest(list(parts.items())), "parts": parts, "models": models}
 
 
-def strategist_of(target: Any) -> Strategist | None:
+class HasStrategist(Protocol):
+    """A System, as the modules below it know it."""
+
+    strategist: Strategist
+
+
+SystemOrCatalog = HasStrategist | Catalog
+
+
+def strategist_of(target: object) -> Strategist | None:
     """The strategist of a System; None for a bare Catalog or for None."""
     if target is None or isinstance(target, Catalog):
         return None
@@ -291,7 +320,7 @@ def strategist_of(target: Any) -> Strategist | None:
     return found
 
 
-def classes_of(target: Any) -> list[type]:
+def classes_of(target: SystemOrCatalog | None) -> list[type]:
     """The classes that a System or Catalog (or None) lets stored values come back as."""
-    source = strategist_of(target) or target
+    source = target if isinstance(target, Catalog) else strategist_of(target)
     return source.classes() if source else []

@@ -9,16 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 from .declare.answers import Question
 from .declare.catalog import Catalog
+from .engine.digests import given_digests
 from .engine.execute import Execution
 from .engine.failures import Safeguard
 from .engine.intake import Rejected, admit
-from .engine.records import given_digests
 from .engine.verdict import decide
 from .response import Response
 from .strategist import Plan, Strategist
+from .traces.codegen import tracer_of
 from .traces.trace import Trace
 
 if TYPE_CHECKING:
+    import os
+
+    from pydantic import BaseModel
+
     from .storage import TraceStorage
 
 _COUNTED = {
@@ -84,8 +89,8 @@ class System:
         questions: Iterable[Question],
         *,
         workers: int = 1,
-        input_model: Any = None,
-        storage: Any = None,
+        input_model: type[BaseModel] | None = None,
+        storage: TraceStorage | str | os.PathLike[str] | None = None,
         timeout: float | None = None,
         early_exit: bool = True,
     ) -> None:
@@ -105,7 +110,7 @@ class System:
 
     def ask(
         self,
-        init_state: Any,
+        init_state: object,
         questions: str | Iterable[str] | None = None,
         *,
         workers: int | None = None,
@@ -116,13 +121,21 @@ class System:
 
         A part that fails does not raise: the answers that need it abstain.
         """
-        ask = self._begin(init_state, questions, early_exit)
-        ask.run(self.workers if workers is None else workers)
-        return self.conclude(ask.respond(), store)
+        started, strategist = perf_counter(), self.strategist
+        given, rejected, plan, early_exit = self._begin(init_state, questions, early_exit)
+        workers = self.workers if workers is None else workers
+        if workers <= 1 and (tracer := tracer_of(plan, given, early_exit)):
+            trace = tracer(given, rejected, strategist.fingerprint())
+            response = Response(trace, plan.flow.copy(), (perf_counter() - started) * 1000, strategist)
+        else:
+            ask = Ask(strategist, plan, Execution(given), rejected, early_exit)
+            ask.run(workers)
+            response = ask.respond()
+        return self.conclude(response, store)
 
     async def aask(
         self,
-        init_state: Any,
+        init_state: object,
         questions: str | Iterable[str] | None = None,
         *,
         store: bool = True,
@@ -138,14 +151,15 @@ class System:
 
         from .engine.concurrent import run_on_loop
 
-        ask = self._begin(init_state, questions, early_exit)
+        given, rejected, plan, early_exit = self._begin(init_state, questions, early_exit)
+        ask = Ask(self.strategist, plan, Execution(given), rejected, early_exit)
         limit = self.timeout if timeout is None else timeout
         await run_on_loop(ask.execution, ask.plan, ask.early_exit, limit, speculate)
         if store and self.storage is not None:  # saving waits for a lock and the disk
             return await asyncio.to_thread(lambda: self.conclude(ask.respond(), store))
         return self.conclude(ask.respond(), store)
 
-    def facts_for(self, state: Any) -> dict[str, Any]:
+    def facts_for(self, state: object) -> dict[str, Any]:
         """The given facts and all that can be computed from them. Rules do not run."""
         execution = Execution(admit(state, self.input_model)[0])
         execution.steps(self.strategist.computable(execution.given).values())
@@ -158,14 +172,14 @@ class System:
 
     def _begin(
         self,
-        state: Any,
+        state: object,
         questions: str | Iterable[str] | None,
         early_exit: bool | None,
-    ) -> Ask:
+    ) -> tuple[dict[str, Any], Rejected, Plan, bool]:
         given, rejected = admit(state, self.input_model)
         early_exit = bool(self.early_exit if early_exit is None else early_exit)
         plan = self.strategist.plan(given, self.strategist.names(questions))
-        return Ask(self.strategist, plan, Execution(given), rejected, early_exit)
+        return given, rejected, plan, early_exit
 
     def conclude(self, response: Response, store: bool = True) -> Response:
         """Count a response in `stats`, and store it. `ask` and `search` do this themselves."""
@@ -177,8 +191,9 @@ class System:
                 stats["abstained" if result.status == "abstain" else "answers"] += 1
                 stats["forced_by_hard_check"] += result.status == "forced"
             for record in response.trace.records:
-                stats["model_outputs"] += record.model is not None
-                if record.failure and (safeguard := record.failure.safeguard) in _COUNTED:
+                if record.model is not None:
+                    stats["model_outputs"] += 1
+                if record.error and record.failure and (safeguard := record.failure.safeguard) in _COUNTED:
                     stats[_COUNTED[safeguard]] += 1
         if store and self.storage is not None:
             self.storage.save(response)

@@ -1,4 +1,8 @@
-"""Finding mistakes in a catalog without running any of it."""
+"""Finding mistakes in a catalog without running any of it.
+
+`wiring` looks at how parts and questions refer to each other, and `source` at each part's code. Both report
+`findings`.
+"""
 
 from __future__ import annotations
 

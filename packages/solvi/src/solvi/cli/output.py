@@ -22,7 +22,14 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Progress = Callable[[int, int], object]
 
 GOOD, WARN, BAD = "green", "yellow", "bold red"
-_STATUS_STYLES = {"ok": GOOD, "passed": GOOD, "forced": WARN, "warning": WARN}
+_STATUS_STYLES = {
+    "ok": GOOD,
+    "passed": GOOD,
+    "exact": GOOD,
+    "not exact": WARN,
+    "forced": WARN,
+    "warning": WARN,
+}
 MAX_COLUMN = 48  # one longer cell pushes its own row along, not all of them
 
 

@@ -13,6 +13,8 @@ from ..report.outline import outline
 from ..report.values import time_text, value_text
 from ..search import SearchRun
 from ..storage import Stored, TraceStorage
+from ..storage.runs import run_row
+from ..storage.stored import PLAN, SEARCH
 from ..system import System
 from .errors import Misuse
 from .inputs import (
@@ -78,7 +80,7 @@ def report(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Count answers, statuses and safeguards. Prints Markdown unless a file is named."""
+    """Count answers and safeguards, and list searches and plans. Prints Markdown unless a file is named."""
     outputs = {format: path for format, path in (("md", md), ("html", html)) if path}
     if as_json and Path("-") in outputs.values():
         raise Misuse("--json prints to standard output, so give --md or --html a file")
@@ -109,6 +111,8 @@ def _decision_report(stored: Stored, system: System | None) -> Data:
     response = stored.response(system)
     data: Data = response.report("data")
     data.update(time=stored.time, meta=stored.data.get("meta"), problem=stored.problem)
+    if stored.kind in (SEARCH, PLAN):
+        data["run"] = run_row(stored)
     if system:
         result = response.trace.replay(system, response.flow, trust_models=True)
         data["replay"] = _replay_summary([] if result["ok"] else [{**result, "id": stored.id}], 1)

@@ -26,7 +26,7 @@ class Catalog:
     A function's name is the fact it sets, and its parameters are the facts it reads. Each decorator
     works bare or with options, and returns the function unchanged. All take `model` (the identity of a
     model that the function calls), `provenance`, `timeout` and `blocking`; `fn`, `check` and `extract`
-    take `cost`.
+    take `cost`, an estimate for your own tools that is kept as `Part.cost` and changes nothing in solvi.
     """
 
     def __init__(self) -> None:

@@ -218,7 +218,7 @@ def _enclosing_names(fn: Any, annotations: dict[str, Any]) -> dict[str, Any]:
     """The local names around `fn`'s definition, which postponed annotations may use."""
     names: dict[str, Any] = {}
     if annotations and "<locals>" in (qualname := getattr(fn, "__qualname__", "")):
-        frame: FrameType | None = sys._getframe()
+        frame: FrameType | None = sys._getframe()  # noqa: SLF001  # `inspect` is too slow to import
         while frame := frame and frame.f_back:
             if f"{frame.f_code.co_name}.<locals>" in qualname and frame.f_globals is _module_names(fn):
                 names = {**frame.f_locals, **names}

@@ -1,4 +1,7 @@
-"""Asking stored inputs again, to see which decisions a change of code would change, and why."""
+"""Asking stored inputs again, to see which decisions a change of code would change, and why.
+
+`diff` goes through the store, and `comparison` finds the first step at which one decision differs.
+"""
 
 from __future__ import annotations
 

@@ -91,11 +91,15 @@ class Record(Fields):
         """The reasons of the `Fail` that a check returned."""
         return list((self.extra or {}).get("reasons", ()))
 
-    def compute_hash(self, value_digest: str) -> str:
-        """The hash of every other field, the value standing in by its digest."""
+    def hashed_fields(self, value_digest: str) -> list[Any]:
+        """Every field but `hash` as JSON data, the value standing in by its digest."""
         head = [self.step, self.kind, self.name, self.inputs, value_digest, self.quote, self.confidence]
         probs = None if self.probs is None else encode(self.probs)
-        return digest_encoded([*head, self.error, self.provenance, self.model, probs, self.extra, self.prev])
+        return [*head, self.error, self.provenance, self.model, probs, self.extra, self.prev]
+
+    def compute_hash(self, value_digest: str) -> str:
+        """The hash of those fields."""
+        return digest_encoded(self.hashed_fields(value_digest))
 
     def dump(self, write: Convert) -> dict[str, Any]:
         """The fields as a dict, with values passed through `write`."""
@@ -106,6 +110,24 @@ class Record(Fields):
             data[name] = data[name] and write(data[name])
         data["quote"] = self.quote and list(self.quote)
         return data
+
+    def stored(self) -> dict[str, Any]:
+        """`dump` with tagged values and without the fields that hold None: the form kept in a store."""
+        value = self.value
+        unusual = (self.quote, self.error, self.model, self.probs, self.extra)
+        if value is None or unusual != (None, None, None, None, None):
+            return {name: field for name, field in self.dump(write_value).items() if field is not None}
+        return {
+            "step": self.step,
+            "kind": self.kind,
+            "name": self.name,
+            "inputs": self.inputs.copy(),
+            "value": value if type(value) is bool else write_value(value),
+            "confidence": self.confidence,
+            "provenance": self.provenance,
+            "prev": self.prev,
+            "hash": self.hash,
+        }
 
     @classmethod
     def load(cls, data: dict[str, Any], read: Convert) -> Record:
@@ -167,7 +189,9 @@ class Result(Fields):
         """The fields as a dict, with values passed through `write`."""
         many = self.kind == "multi" and self.answer is not None
         answer = write(list(self.answer) if many else self.answer)
-        return {**self._fields(), "answer": answer, "probs": write(self.probs)}
+        data = {name: getattr(self, name) for name in self.__slots__}
+        data["answer"], data["probs"] = answer, write(self.probs)
+        return data
 
     @classmethod
     def load(cls, data: dict[str, Any], read: Convert) -> Result:
@@ -200,14 +224,3 @@ def computed_digest(name: str, value: object, warn: bool = False) -> str:
 def same_value(a: object, b: object) -> bool:
     """Compared by digest, so that a loaded value whose class is unknown still equals the original."""
     return computed_digest("", a) == computed_digest("", b)
-
-
-def given_digests(given: dict[str, Any]) -> dict[str, str]:
-    """The digest of each given fact. One that cannot be stored is an error: nothing could replay."""
-    digests = {}
-    for name, value in given.items():
-        try:
-            digests[name] = digest(value)
-        except EncodeError as error:
-            raise EncodeError(f"the given fact {name!r} cannot be recorded: {error}") from None
-    return digests

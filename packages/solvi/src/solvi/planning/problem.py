@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from tracecore import EncodeError, encode
 
 from ..declare.pieces import amount_in, total
-from ..engine.records import given_digests
+from ..engine.digests import given_digests
 from ..support.wording import as_names, choices, show
 from .rulebook import Broken, Findings, Rulebook
 from .shapes import Assign, Change, Domain, Grid, Order, Routes, Shape

@@ -1,4 +1,8 @@
-"""Reports on one decision or on a store's decisions, made from plain data."""
+"""Reports on one decision or on a store's decisions, made from plain data.
+
+`decision` gathers the data on one decision; a store gathers its own. `outline` lays the data out as `blocks`,
+with `values` put into words, and `markdown` and `html` (with `chart` and `tags`) write the blocks out.
+"""
 
 from __future__ import annotations
 

@@ -21,6 +21,11 @@ def outline(data: Data) -> Outline:
         failures = replay["failures"]
         report.facts["Replay"] = f"{replay['failed']:,} failed" if replay["failed"] else "same result"
         rows: list[list[Cell]] = [[Code(failure["id"]), failure["summary"]] for failure in failures]
+        if replay["failed"]:
+            report.alerts.append(
+                f"Failed replays: {replay['failed']:,}. Today's code does not confirm what was stored; "
+                "run solvi replay to see each step that differs."
+            )
         report.sections.append(Section("Not replayed", [Table(["Decision", "Why"], rows)]))
     sections = [
         section._replace(tables=tables)
@@ -46,6 +51,7 @@ def _decision(data: Data) -> Outline:
     skipped: list[list[Cell]] = [[Code(name), why] for name, why in data["skipped"]]
     meta: list[list[Cell]] = [[Code(value_text(data["meta"]))]] if data.get("meta") else []
     sections = [
+        *([Section("The run that it won", [_run_table([data["run"]])])] if "run" in data else []),
         Section("Answers", [Table(["Question", "Answer", "Status", "Confidence", "Why"], answers)]),
         Section("Safeguards", [Table(["Safeguard", "Fact", "Detail"], guards)]),
         Section("Given", [Table(["Fact", "Value"], given)]),
@@ -76,19 +82,47 @@ def _step(step: Data, data: Data) -> list[Cell]:
 
 def _period(data: Data) -> Outline:
     facts = {"Decisions": f"{data['decisions']:,}"}
+    runs = {
+        title: data[title.lower()]
+        for title in ("Searches", "Plans")
+        if data.get(title.lower(), {}).get("count")
+    }
+    facts.update({title: f"{found['count']:,} ({found['exact']:,} exact)" for title, found in runs.items()})
     if data["first"] is not None:
         facts["First"], facts["Last"] = (f"{time_text(data[end])} UTC" for end in ("first", "last"))
     facts["Store"] = Code(data["store"])
     if data["filters"]:
         facts["Filters"] = ", ".join(f"{name} = {value}" for name, value in data["filters"].items())
-    alerts = [] if data["decisions"] else ["No stored decision matches."]
+    alerts = [] if data["decisions"] or runs else ["No stored decision matches."]
     if data["damaged"]:
         alerts.append(f"Damaged records: {data['damaged']:,}. Verify the store before you rely on this.")
-    sections = [_question(name, counts, data["timeline"]) for name, counts in data["questions"].items()]
+    sections = [_runs(title, found) for title, found in runs.items()]
+    sections += [_question(name, counts, data["timeline"]) for name, counts in data["questions"].items()]
     catalogs: list[list[Cell]] = [[Code(fp[:SHORT_HASH]), n] for fp, n in data["catalogs"].items()]
     models: list[list[Cell]] = [[Code(name), n] for name, n in data["models"].items()]
     in_use = [Table(["Catalog", "Decisions"], catalogs), Table(["Model", "Decisions"], models)]
     return Outline("Decision report", facts, alerts, [*sections, Section("Code and models in use", in_use)])
+
+
+def _runs(title: str, runs: Data) -> Section:
+    listed = len(runs["latest"])
+    note = f"The latest {listed:,} of {runs['count']:,}." if listed < runs["count"] else ""
+    return Section(title, [_run_table(runs["latest"])], note)
+
+
+def _run_table(runs: list[Data]) -> Table:
+    rows: list[list[Cell]] = []
+    for run in runs:
+        objective = (run["objective"] or "").removeprefix("fact ")
+        goal = f"{'most' if run['maximize'] else 'least'} {objective}" if objective else "first accepted"
+        goal = f"{run['question']}: {goal}" if "question" in run else goal
+        result = (
+            "none found" if not run["found"] else Code(value_text(run["value"])) if objective else "found"
+        )
+        status = "not exact" if not run["exact"] else "undecided" if run.get("undecided") else "exact"
+        why = run["why_exact"].removeprefix("not ").removeprefix("exact: ")
+        rows.append([Code(run["id"]), time_text(run["time"]), goal, result, Status(status), why])
+    return Table(["Run", "Stored (UTC)", "Objective", "Result", "Status", "Why"], rows)
 
 
 def _question(name: str, counts: Data, timeline: Data) -> Section:

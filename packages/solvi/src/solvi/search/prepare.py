@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..acceptance import CHECKS
+from ..engine.digests import given_digests
 from ..engine.execute import Execution
 from ..engine.intake import as_dict
-from ..engine.records import given_digests
 from ..engine.verdict import root_causes
 from ..strategist import Plan, Strategist
 from ..support.wording import choices

@@ -1,4 +1,8 @@
-"""Keeping decisions in a tamper-evident log, and finding, replaying and counting them."""
+"""Keeping decisions in a tamper-evident log, and finding, replaying and counting them.
+
+A `store` is a tracecore log whose records are laid out as `stored` says, and found by a `query`.
+`quick` replays many of them fast. `summary` and `runs` count the decisions and the searches for a report.
+"""
 
 from .store import (
     DamagedRecordWarning,

@@ -23,8 +23,10 @@ from tracecore import (
 
 from ..declare.outputs import MISSING
 from ..response import Response
+from ..strategist import SystemOrCatalog
 from ..support.wording import error_text
 from .query import Query, decision_tags, epoch
+from .quick import QuickReplay
 from .stored import ASK, PLAN, SEARCH, Stored, decision_body, search_body
 
 _Store = TypeVar("_Store", bound="TraceStorage")
@@ -49,7 +51,7 @@ class TraceStorage:
     def __init__(
         self,
         path: str | os.PathLike[str],
-        system: Any = None,
+        system: SystemOrCatalog | None = None,
         clock: Callable[[], Any] | None = None,
         *,
         create: bool = True,
@@ -113,7 +115,7 @@ class TraceStorage:
             self._warn(problem)
         return Stored(entry, self.system, problems[0].reason if problems else None)
 
-    def get(self, id: str, system: Any = None) -> Response:
+    def get(self, id: str, system: SystemOrCatalog | None = None) -> Response:
         """The decision with this id; `KeyError` if there is none."""
         return self.find(id).response(system)
 
@@ -164,11 +166,19 @@ class TraceStorage:
         return self.log.head()._asdict()
 
     def verify(self, anchor: Anchor | None = None, *, progress: Progress | None = None) -> dict[str, Any]:
-        """Check the whole log: `{"ok", "count", "head", "legacy", "problems": [(seq, id, reason)]}`."""
+        """Check the whole log: `{"ok", "count", "head", "legacy", "problems": [(seq, id, reason)]}`.
+
+        `legacy` is always 0, since every record is chained. It is there for programs that read it.
+        """
         return {**self.log.verify(anchor, progress=progress), "legacy": 0}
 
     def replay_all(
-        self, system: Any, trust_models: bool = False, *, progress: Progress | None = None, **filters: Any
+        self,
+        system: SystemOrCatalog,
+        trust_models: bool = False,
+        *,
+        progress: Progress | None = None,
+        **filters: Any,
     ) -> list[dict[str, Any]]:
         """Replay each decision that matches the filters, and list those that fail or are damaged."""
         failures: dict[tuple[int, str], dict[str, Any]] = {}
@@ -180,8 +190,13 @@ class TraceStorage:
         def note_damage(problem: Problem) -> None:
             note(problem.seq, problem.id, None, replay_report(0, [_as_mismatch(problem.reason)]))
 
+        quick = QuickReplay(system)
         for stored in self._scan(ASK, Query(**filters), note_damage, progress):
-            if not (report := _replay(stored, system, trust_models))["ok"]:
+            if stored.problem is None and quick.confirms(stored):
+                continue
+            if (report := _replay(stored, system, trust_models))["ok"]:
+                quick.learn(stored)
+            else:
                 note(stored.seq, stored.id, stored.time, report)
         return [failures[key] for key in sorted(failures)]
 
@@ -196,20 +211,31 @@ class TraceStorage:
         progress: Progress | None = None,
         **filters: Any,
     ) -> Any:
-        """How often each answer, status and safeguard came up, and where: as "md", "html" or "data"."""
+        """How often each answer, status and safeguard came up, and where: as "md", "html" or "data".
+
+        It also lists the period's searches and plans, unless it is filtered by more than time and question.
+        """
         from ..report import render
+        from .runs import Runs
         from .summary import Summary
 
         if format not in ("md", "html", "data"):
             raise ValueError(f'format must be "md", "html" or "data", not {format!r}')
         filters = {"since": since, "until": until, "question": question, **filters}
         summary, damage = Summary(question, examples), list[Problem]()
-        for stored in self._scan(ASK, Query(**filters), damage.append, progress):
-            if stored.problem is None:
+        query, runs = Query(**filters), {SEARCH: Runs(), PLAN: Runs()}
+        for stored in self._scan(ASK if query.tags else None, query, damage.append, progress):
+            if stored.problem is None and stored.kind == ASK:
                 summary.add(stored)
+            elif stored.problem is None and stored.kind in runs:
+                runs[stored.kind].add(stored)
+        if question is not None and len(query.tags) == 1:  # a search has no tags to be found by
+            for stored in self._scan(SEARCH, Query(since=since, until=until), damage.append, None):
+                if stored.problem is None and stored.body["run"]["question"] == question:
+                    runs[SEARCH].add(stored)
         shown = {name: str(value) for name, value in filters.items() if value is not None or name == "answer"}
-        data = {"kind": "period", "store": self.location, "filters": shown, "damaged": len(damage)}
-        data.update(summary.to_dict())
+        data = {"kind": "period", "store": self.location, "filters": shown, "damaged": len(set(damage))}
+        data.update(summary.to_dict(), searches=runs[SEARCH].to_dict(), plans=runs[PLAN].to_dict())
         return data if format == "data" else render(data, format)
 
     def close(self) -> None:
@@ -293,7 +319,7 @@ class PostgresStorage(TraceStorage):
 
 def open_storage(
     where: TraceStorage | str | os.PathLike[str],
-    system: Any = None,
+    system: SystemOrCatalog | None = None,
     *,
     clock: Callable[[], Any] | None = None,
     create: bool = True,
@@ -332,7 +358,7 @@ def _as_mismatch(reason: str) -> Mismatch:
     return Mismatch(0, "record", reason, "integrity")
 
 
-def _replay(stored: Stored, system: Any, trust_models: bool) -> dict[str, Any]:
+def _replay(stored: Stored, system: SystemOrCatalog, trust_models: bool) -> dict[str, Any]:
     try:
         response = stored.response(system)
     except (ValueError, KeyError) as error:

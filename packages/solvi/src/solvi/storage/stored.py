@@ -9,7 +9,7 @@ from typing import Any
 from tracecore import EncodeError, Entry, decode, encode
 
 from ..response import Response
-from ..strategist import classes_of
+from ..strategist import SystemOrCatalog, classes_of
 
 VERSION = 1
 ASK, SEARCH, PLAN = "ask", "search", "plan"
@@ -45,7 +45,9 @@ def search_body(run: dict[str, Any]) -> dict[str, Any]:
 class Stored:
     """One record of a store. `problem` says why it cannot be trusted, if it was edited."""
 
-    def __init__(self, entry: Entry, system: Any = None, problem: str | None = None) -> None:
+    def __init__(
+        self, entry: Entry, system: SystemOrCatalog | None = None, problem: str | None = None
+    ) -> None:
         self.id, self.seq, self.time, self.kind = entry.id, entry.seq, entry.time, entry.kind
         self.problem = problem
         self._entry, self._system = entry, system
@@ -80,7 +82,7 @@ class Stored:
         place = {"seq": self.seq, "time": self.time, "prev": entry.prev, "hash": entry.hash, "id": self.id}
         return {**content, "kind": self.kind, **place}
 
-    def response(self, catalog: Any = None) -> Response:
+    def response(self, catalog: SystemOrCatalog | None = None) -> Response:
         """The decision, or a search's winning one, with the types of `catalog` or the store's system."""
         if (stored := self.body.get("run", self.body).get("response")) is None:
             what = "was erased" if self._entry.body is None else f"is of kind {self.kind!r}, with no decision"

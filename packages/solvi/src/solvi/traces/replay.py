@@ -9,12 +9,13 @@ from tracecore import Mismatch, MismatchKind, digest_encoded, find_opaque, repla
 
 from ..declare.catalog import Catalog
 from ..declare.parts import Part
+from ..engine.digests import given_digests
 from ..engine.execute import Execution
 from ..engine.failures import Failure
-from ..engine.records import Record, Result, computed_digest, given_digests
+from ..engine.records import Record, Result, computed_digest
 from ..engine.steps import arguments, check_quote, perform
 from ..engine.verdict import decide
-from ..strategist import Flow, Strategist, catalog_fingerprint, strategist_of
+from ..strategist import Flow, Strategist, SystemOrCatalog, catalog_fingerprint, strategist_of
 from ..support.wording import error_text, show
 from . import earlier
 
@@ -34,7 +35,7 @@ class Recorded(Protocol):
         """Is all that lies outside the chain of records as it was?"""
 
 
-def replay(trace: Recorded, target: Any, flow: Flow | None, trust_models: bool) -> dict[str, Any]:
+def replay(trace: Recorded, target: SystemOrCatalog, flow: Flow | None, trust_models: bool) -> dict[str, Any]:
     """Replay `trace` under a System or Catalog. Whatever goes wrong is a mismatch, never an exception."""
     found = _Replay(trace, trust_models)
     report: dict[str, Any] = {
@@ -45,7 +46,7 @@ def replay(trace: Recorded, target: Any, flow: Flow | None, trust_models: bool) 
     try:
         strategist = strategist_of(target)
         catalog = strategist.catalog if strategist else target
-        if catalog is None:
+        if not isinstance(catalog, Catalog):
             raise TypeError("replay needs the System or Catalog that made the trace")
         found.check_hashes()
         found.recompute(catalog)

@@ -9,7 +9,7 @@ from tracecore import Opaque, decode, digest, digest_encoded
 from ..declare.outputs import is_numpy_scalar
 from ..engine.execute import Execution
 from ..engine.records import Convert, Record, Result, computed_digest, write_value
-from ..strategist import Flow, Plan
+from ..strategist import Fingerprint, Flow, Plan, SystemOrCatalog
 from ..support.fields import Fields
 
 VERSION = 1
@@ -47,30 +47,46 @@ class Trace(Fields):
         digests: dict[str, str],
         rejected: list[tuple[str, str]],
         early_exit: bool,
-        fingerprint: tuple[dict[str, Any], str],
+        fingerprint: Fingerprint,
     ) -> Trace:
         """Chain the steps of an execution. `digests` has the given facts', and gains the computed ones'."""
-        self = cls()
-        self.init, self.records, self.results = execution.given, [], results
-        self.skipped, self.rejected, self.timings = execution.skipped, rejected, execution.timings
-        self.fingerprint = {k: dict(v) if type(v) is dict else v for k, v in fingerprint[0].items()}
-        self.early_exit = early_exit
-        prev = self.init_hash = digest_encoded({name: digests[name] for name in self.init})
-        skipped = dict(execution.skipped)
+        prev = init_hash = digest_encoded({name: digests[name] for name in execution.given})
+        skipped, chain = dict(execution.skipped), list[Record]()
         for part in plan.first + plan.rest:
             if part.name in skipped:
                 continue
             record = execution.records[part.name]
-            record.step, record.prev = len(self.records) + 1, prev
+            record.step, record.prev = len(chain) + 1, prev
             record.inputs = {name: digests[name] for name in part.inputs}
             if part.name not in digests:
                 digests[part.name] = computed_digest(part.name, record.value, warn=True)
             prev = record.hash = record.compute_hash(digests[part.name])
-            self.records.append(record)
+            chain.append(record)
+        return cls.sealed(execution, init_hash, chain, results, rejected, early_exit, fingerprint)
+
+    @classmethod
+    def sealed(
+        cls,
+        execution: Execution,
+        init_hash: str,
+        chain: list[Record],
+        results: dict[str, Result],
+        rejected: list[tuple[str, str]],
+        early_exit: bool,
+        fingerprint: Fingerprint,
+    ) -> Trace:
+        """The trace of an execution whose records are already chained."""
+        self, parts = cls(), fingerprint[0]
+        self.init, self.init_hash, self.records, self.results = execution.given, init_hash, chain, results
+        self.skipped, self.rejected, self.timings = execution.skipped, rejected, execution.timings
+        self.fingerprint = {**parts, "parts": parts["parts"].copy(), "models": parts["models"].copy()}
+        self.early_exit = early_exit
         self.seal = {"run": self._run_digest(), "fingerprint": fingerprint[1]}
         return self
 
-    def replay(self, catalog: Any, flow: Flow | None = None, trust_models: bool = False) -> dict[str, Any]:
+    def replay(
+        self, catalog: SystemOrCatalog, flow: Flow | None = None, trust_models: bool = False
+    ) -> dict[str, Any]:
         """Check the hashes and run each step again; under a System, derive the answers again too.
 
         Returns `{"ok", "steps", "mismatches", "models", "answers", "catalog"}` and never raises.
@@ -85,13 +101,13 @@ class Trace(Fields):
         fingerprint = digest(self.fingerprint) if self.fingerprint else self.seal.get("fingerprint")
         return self.seal == {"run": self._run_digest(), "fingerprint": fingerprint}
 
-    def dump(self, write: Convert) -> dict[str, Any]:
-        """The trace as a dict, without the results; values pass through `write`."""
+    def dump(self, write: Convert, compact: bool = False) -> dict[str, Any]:
+        """The trace as a dict, without the results. Values pass through `write`; a store's is `compact`."""
         data = {
             "version": VERSION,
             "init": {name: write(value) for name, value in self.init.items()},
             "init_hash": self.init_hash,
-            "records": [record.dump(write) for record in self.records],
+            "records": [record.stored() if compact else record.dump(write) for record in self.records],
             "skipped": [list(pair) for pair in self.skipped],
             "rejected": [list(pair) for pair in self.rejected],
             "timings": {name: round(ms, 4) for name, ms in self.timings.items()},

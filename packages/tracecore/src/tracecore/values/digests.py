@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from .codec import BIG, MAX_DEPTH, _encode, encode, to_sorted_json
+from .tags import tag_for
 
 _MANY = 16  # rows, from which writing them a column at a time is faster
 _MAX_WIDTH, _MAX_LEVELS = 32, 3  # of a row that is taken apart into columns
@@ -18,11 +19,17 @@ _MAX_WIDTH, _MAX_LEVELS = 32, 3  # of a row that is taken apart into columns
 
 def digest(value: Any) -> str:
     """The hex digest of a value: blind to the order of dicts and sets, but not to types."""
-    cls = type(value)
+    cls: type = type(value)
     if cls is int and -BIG < value < BIG:  # the commonest facts skip the JSON encoder
         return sha256(b"%d" % value).hexdigest()
     if cls is bool:
         return _BOOLS[value]
+    if cls is str and value.isascii():
+        return sha256(_quoted(value).encode()).hexdigest()
+    if cls is float and isfinite(value):
+        return sha256(repr(value).encode()).hexdigest()
+    if tag_for(cls) == "$date":
+        return sha256(f'{{"$date":"{value.isoformat()}"}}'.encode()).hexdigest()
     if cls is list and len(value) >= _MANY:
         row, columns = _table(value, _MAX_LEVELS)
         rows = ",".join([row] * len(value)) % tuple(chain.from_iterable(zip(*columns, strict=True)))

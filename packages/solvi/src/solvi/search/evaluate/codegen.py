@@ -19,7 +19,9 @@ The lines call only what the outcome needs, stop at the first false check, and b
     if out is not True and (out is False or type(out) is Fail or not settle(k8, out, (v0,))):
         return k9                                                          # the Refusal "in_hours"
     out = v0
-    return out if type(out) is int or (type(out) is float and out == out) else ranked(out)
+    if type(out) is int or (type(out) is float and out == out):
+        return out
+    return ranked(out)
 
 The lines state no rule about what a part may return. An output of a type in `Part.as_is` is taken, and any
 other goes to `steps.finish`. If a step fails, they raise `Detour`, and the Judge goes on from what they have
@@ -40,12 +42,10 @@ from ...engine.steps import failure, finish
 from ...support.source import Source
 from ...support.wording import error_text
 from ..kept import is_usable
-from ..outcomes import NO_VALUE, Outcome, Refusal
+from ..outcomes import NO_VALUE, PARTIAL, Outcome, Refusal
 from .judge import Judge
 
 Scope = dict[str | tuple[str, FactType], str]  # the expression that holds each fact, plain or coerced
-Ending = Callable[[str, Refusal | None], None]
-"""Writes how the lines end, given an expression for the outcome, and the Refusal if it is a known one."""
 
 
 class Site(NamedTuple):
@@ -71,16 +71,16 @@ def evaluator(judge: Judge) -> Callable[[Any], Outcome]:
         return judge.complete
     source = Source()
     with source.block("def evaluate(candidate):"):
-        Writer(judge, source, lambda outcome, _: source.emit(f"return {outcome}")).write(complete=True)
+        Writer(judge, source).write(complete=True)
     return source.function("evaluate")
 
 
 class Writer:
-    """Writes the lines that judge the variable `candidate`."""
+    """Writes the lines that judge the variable `candidate`. The `end` methods say what follows them."""
 
-    def __init__(self, judge: Judge, source: Source, end: Ending) -> None:
+    def __init__(self, judge: Judge, source: Source) -> None:
         self.judge, self.problem, self.route = judge, judge.problem, judge.route
-        self.source, self.emit, self.constant, self.end = source, source.emit, source.constant, end
+        self.source, self.emit, self.constant = source, source.emit, source.constant
         self.steps = self.problem.plan.first + self.problem.plan.rest
         self.variables = {part.name: f"v{number}" for number, part in enumerate(self.steps)}
         self.held: Scope = {name: self.constant(value) for name, value in self.problem.base.values.items()}
@@ -101,7 +101,23 @@ class Writer:
         with self.source.block("except Detour as detour:"):
             self.emit("so_far, where = locals().copy(), detour.args")
         self.emit(f"out = hand_over({complete}, candidate, so_far, *where); so_far = None")
-        self.end("out", None)
+        self.end("out")
+
+    def end(self, outcome: str) -> None:
+        """End with the outcome that this expression gives."""
+        self.emit(f"return {outcome}")
+
+    def end_refused(self, refusal: Refusal) -> None:
+        """End with a Refusal that is known beforehand."""
+        self.end(self.constant(refusal))
+
+    def end_scored(self) -> None:
+        """End with an accepted candidate, whose objective value is a plain number in `out`."""
+        self.end("out")
+
+    def end_partial(self) -> None:
+        """End with a partial node that no check has cut."""
+        self.end(self.constant(PARTIAL))
 
     def _write_given(self) -> Scope:
         names = self.problem.names
@@ -118,9 +134,6 @@ class Writer:
         done = {name: scope[name] for name in self.variables if name in scope and name not in self.held}
         return self.constant(Site(done, part))
 
-    def _end_with(self, refusal: Refusal) -> None:
-        self.end(self.constant(refusal), refusal)
-
     def _write_checks(self, scope: Scope) -> None:
         prune, governing = self.problem.prune, self.route.governing
         parts = self.problem.strategist.catalog.parts.values()
@@ -132,7 +145,7 @@ class Writer:
                 if check not in governing or (forced is not MISSING and self.judge.accepts(forced, "forced")):
                     self.emit(f"raise Detour({self._site(inner)})")  # false, yet it may be accepted
                 elif check in prune:
-                    self._end_with(self.judge.refusal(check.name, check.name))
+                    self.end_refused(self.judge.refusal(check.name, check.name))
                 else:
                     later = [other for other in checks[place:] if other in prune]
                     self._write_pruning(later, check.name, inner)
@@ -141,12 +154,12 @@ class Writer:
     def _write_pruning(self, checks: list[Part], rejected: str | None, scope: Scope) -> None:
         for check in checks:
             with self.source.block(f"if {self._is_false(check, scope)}:"):
-                self._end_with(self.judge.refusal(rejected, check.name))
+                self.end_refused(self.judge.refusal(rejected, check.name))
             scope.setdefault(check.name, "True")
         if rejected:
-            self._end_with(self.judge.refusal(rejected))
+            self.end_refused(self.judge.refusal(rejected))
         else:
-            self.end("PARTIAL", None)
+            self.end_partial()
 
     def _is_false(self, check: Part, scope: Scope) -> str:
         """Run a check, and return the condition that it is false."""
@@ -169,20 +182,22 @@ class Writer:
             value = self._fact(rule.name, scope)
             is_taken = f"(type({value}) is str or type({value}) is bool) and {value} in {taken}"
             with self.source.block(f"if not ({is_taken}) and (out := read({self._site(scope)}, {value})):"):
-                self.end("out", None)
+                self.end("out")
         self._write_objective(scope)
 
     def _write_objective(self, scope: Scope) -> None:
         problem, objective = self.problem, self.problem.options.objective
         if objective is None:
-            self.end("None", None)
+            self.end("None")
             return
         if isinstance(objective, str):
             self.emit(f"out = {self._fact(objective, scope)}")
         else:
             shown = "candidate" if problem.options.into else f"{self.constant(problem.shown)}(candidate)"
             self.emit(f"out = {self.constant(objective)}({shown})")
-        self.end("out if type(out) is int or (type(out) is float and out == out) else ranked(out)", None)
+        with self.source.block("if type(out) is int or (type(out) is float and out == out):"):
+            self.end_scored()
+        self.end("ranked(out)")
 
     def _fact(self, name: str, scope: Scope) -> str:
         """The variable that holds a fact, after the lines that compute it."""

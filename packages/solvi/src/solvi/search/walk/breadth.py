@@ -6,6 +6,7 @@ Best-first search, beams, and workers that share a Tree with a key all go this w
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 from ..limits import Limits
@@ -32,19 +33,21 @@ class Opener:
         parent, ceiling = dive.path[:-1], dive.ceiling
         if len(dive.path) > dive.floor and not self._is_tighter(ceiling, dive.bound):
             ceiling = None if dive.bound is None else Ceiling(dive.bound, parent, dive.top)
-        sieve = finds.judging.tree_sieve(frames, self.tally, limits, finds.counts, finds.evaluate)
-        for index, node, outcome, below in sieve:
-            path = (*parent, index)
-            if outcome is STOPPED:
-                return dive._replace(path=path, waiting=False)
-            if outcome is PARTIAL:
-                self._consider(node, path, ceiling)
-                continue
-            goes_below = self._goes_below(node, outcome, path, ceiling)
-            if self.tally.kept.is_settled(path):
-                break
-            if goes_below and (self.tree.complete or below is not None):
-                self._consider(node, path, ceiling, may_be_leaf=self.is_beam and below is None)
+        with closing(finds.judging.tree_sieve(frames, finds, limits)) as sieve:
+            for index, node, outcome, below in sieve:
+                path = (*parent, index)
+                if outcome is STOPPED:
+                    return dive._replace(path=path, waiting=False)
+                if outcome is PARTIAL:
+                    self._consider(node, path, ceiling)
+                    continue
+                goes_below = self._goes_below(node, outcome, path, ceiling)
+                if self.tally.kept.is_settled(path):
+                    break
+                if goes_below and (self.tree.complete or below is not None):
+                    self._consider(
+                        node, path, ceiling, may_be_leaf=self.is_beam and self.tree.complete is not None
+                    )
         return None
 
     def _goes_below(self, node: Any, outcome: Outcome, path: Path, ceiling: Ceiling | None) -> bool:

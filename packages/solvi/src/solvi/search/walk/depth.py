@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
-from ..kept import is_usable
 from ..limits import Limits
 from ..outcomes import PARTIAL, STOPPED, Outcome
 from ..spaces import Dive, Frame, Path, Tree, peek, snapshot
@@ -32,28 +32,17 @@ class Descent:
 
     def run(self, limits: Limits) -> bool:
         """Walk until the dive is done, or until a limit is reached; then the result is False."""
-        tree, tally, finds, frames = self.tree, self.tally, self.finds, self.frames
-        children, bound = tree.children if tree.complete else None, tree.bound
-        watched = tree.key is not None or self.cuts.audit
-        sieve = finds.judging.tree_sieve(frames, tally, limits, finds.counts, finds.evaluate)
-        for self.index, node, outcome, below in sieve:
-            if outcome is not PARTIAL and not self._goes_below(node, outcome):
-                if outcome is STOPPED or self.settled:
-                    return self.settled
-                continue
-            if watched:
-                if not self.cuts.expands(node, self.place, (self.dive.path, tally.asked)):
-                    continue
-            elif bound is not None and self.clears is not None:  # `cuts.by_bound`, without its calls
-                most = bound(node)
-                usable = most == most if type(most) in _NUMBERS else is_usable(most)
-                if usable and not self.clears(most, self.bar):
-                    tally.pruned[BOUND] += 1
-                    continue
-            if children is not None:
-                below = children(node)
-            if below is not None:
-                frames.append((enumerate(below), self.index, node))
+        tree, frames = self.tree, self.frames
+        may_cut = tree.key is not None or tree.bound is not None
+        with closing(self.finds.judging.tree_sieve(frames, self.finds, limits)) as sieve:
+            for self.index, node, outcome, below in sieve:
+                if outcome is not PARTIAL and not self._goes_below(node, outcome):
+                    if outcome is STOPPED or self.settled:
+                        return self.settled
+                elif not may_cut or self.cuts.expands(node, self.place, (self.dive.path, self.tally.asked)):
+                    below = tree.children(node) if tree.complete else below
+                    if below is not None:
+                        frames.append((enumerate(below), self.index, node))
         return True
 
     def place(self) -> Path:
@@ -100,9 +89,6 @@ class Descent:
                         f"a node has over {MAX_SIBLINGS:,} children, too many to share among workers"
                     )
                 yield Dive((*parent, index), len(parent) + 1, snapshot(node), self.dive.bound, False, ceiling)
-
-
-_NUMBERS = (int, float)
 
 
 def frames_at(tree: Tree, dive: Dive) -> list[Frame]:

@@ -8,7 +8,7 @@ from typing import Any
 from tracecore import EncodeError, encode
 
 from ..evaluate.judge import Judge
-from ..evaluate.sieve import Counts, Judging
+from ..evaluate.sieve import Judging
 from ..kept import Order
 from ..outcomes import AcceptedYetCut, Outcome, Refusal
 from ..spaces import Path, snapshot
@@ -20,7 +20,7 @@ class Finds:
 
     def __init__(self, judging: Judging, tally: Tally) -> None:
         self.judging, self.problem, self.tally = judging, judging.problem, tally
-        self.counts: Counts = defaultdict(int)
+        self.counts: dict[Refusal, int] = defaultdict(int)
         self.start: Path = ()  # of the piece being walked
 
     def evaluate(self, candidate: Any) -> Outcome:

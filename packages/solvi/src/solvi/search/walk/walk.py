@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import closing
 from itertools import chain
 
 from ..evaluate.sieve import Judging
 from ..limits import Limits
-from ..outcomes import STOPPED, Refusal
+from ..outcomes import STOPPED
 from ..problem import Problem
 from ..spaces import Dive, Segment, Work
 from ..tally import Tally
@@ -76,21 +77,16 @@ class Walk:
 
     def _walk_segment(self, segment: Segment) -> None:
         tally, finds, start, items = self.tally, self.finds, segment.path, iter(segment.items)
-        (clears, bar), before = tally.kept.bar(start), tally.asked
-        sieve = finds.judging.flat_sieve(items, tally, self.limits, finds.counts, finds.evaluate)
-        for candidate, outcome in sieve:
-            if type(outcome) is Refusal:
-                finds.counts[outcome] += 1
-            elif outcome is STOPPED:
-                reached = segment.start + tally.asked - before
-                self.frontier.push(Segment(reached, segment.stop, chain([candidate], items)))
-            else:
-                tally.accepted += 1
-                if clears is None or clears(outcome, bar):
+        before = tally.asked
+        with closing(finds.judging.flat_sieve(items, finds, self.limits)) as sieve:
+            for candidate, outcome in sieve:
+                if outcome is STOPPED:
+                    reached = segment.start + tally.asked - before
+                    self.frontier.push(Segment(reached, segment.stop, chain([candidate], items)))
+                elif finds.count(outcome)[0] and tally.kept.admits(outcome, (start, tally.asked)):
                     finds.keep(candidate, outcome, (start, tally.asked))
                     if tally.kept.is_settled(start):
                         return
-                    clears, bar = tally.kept.bar(start)
 
     def _walk_dive(self, dive: Dive) -> None:
         assert self.cuts is not None

@@ -139,16 +139,17 @@ class Passage:
         return any(self._covers(*place.span()) for place in places)
 
     def _has_phrase(self, phrase: str) -> bool:
-        if self._has_exactly(phrase):
+        if self.has_exactly(phrase):
             return True
         pieces = (self.text[: self.start], self.text[: self.end], self.text)
         for hyphen in ("", "-") if "\n" in self.text else ():
             before, through, whole = (unwrapped(piece, hyphen) for piece in pieces)
-            if Passage(whole, len(before), len(through))._has_exactly(phrase):
+            if Passage(whole, len(before), len(through)).has_exactly(phrase):
                 return True
         return False
 
-    def _has_exactly(self, phrase: str) -> bool:
+    def has_exactly(self, phrase: str) -> bool:
+        """Is the phrase there, with no word taken as broken over a line end?"""
         flat = self.flat
         start = flat.find(phrase, self.start, self.end) if phrase else -1
         cuts = self._within_figures if start >= 0 and any(map(str.isdigit, phrase)) else ()
