@@ -44,7 +44,9 @@ def write_filing(path, pages):
     story, style = [], getSampleStyleSheet()["Normal"]
     rows = [["", "2019", "2018"], *([f"Line {n}", f"{1000 + n:,}.5", f"({n}.2)"] for n in range(15))]
     for page in range(1, pages + 1):
-        story += [Paragraph(f"{FILLER}Segment {page} had revenue of ${page}.5 million. {FILLER[:200]}", style)]
+        story += [
+            Paragraph(f"{FILLER}Segment {page} had revenue of ${page}.5 million. {FILLER[:200]}", style)
+        ]
         story += [Paragraph("(in millions)", style), Table(rows, colWidths=100), PageBreak()]
     SimpleDocTemplate(str(path)).build(story)
 
