@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from tracecore.support import Readable
 from tracecore.support import choices as choices
 from tracecore.support import error_text as error_text
 
-_short = Readable(items=12, characters=160, depth=4)
+if TYPE_CHECKING:
+    from tracecore.support import Readable
+
 MAX_SHOWN = 400
 ABSTAINED = "(abstained)"
+
+
+@cache
+def _short() -> Readable:
+    # It imports decimal and fractions, which a hook process would pay for and not use.
+    from tracecore.support import Readable
+
+    return Readable(items=12, characters=160, depth=4)
 
 
 def show(value: Any) -> str:
@@ -21,7 +31,7 @@ def show(value: Any) -> str:
     if type(value) is str and len(text := repr(value[:MAX_SHOWN])) <= _short.maxstring:
         return text
     try:
-        text = _short.repr(value)
+        text = _short().repr(value)
     except ValueError:  # Python refuses to print an integer of thousands of digits
         return "<a very large number>"
     return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}..."

@@ -118,6 +118,7 @@ def _matching(patterns: Sequence[str], line: CommandLine) -> list[CommandPattern
     return [pattern for pattern in map(command_pattern, likely) if pattern.matches(line)]
 
 
+@cache
 def _has_wild_program(pattern: str) -> bool:
     return "*" in pattern and "*" in next((term for term in pattern.split() if "=" not in term), "*")
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+
+_PLAIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-= "
 
 
 class Regex:
@@ -13,7 +14,10 @@ class Regex:
 
     def __init__(self, pattern: str, flags: int = 0, unless: Sequence[Regex] = ()) -> None:
         self.pattern, self._flags, self._unless = pattern, flags, unless
-        self._start = "" if flags & re.IGNORECASE else _literal_start(pattern)
+
+    @cached_property
+    def _start(self) -> str:
+        return "" if self._flags & re.IGNORECASE else _literal_start(self.pattern)
 
     @cached_property
     def compiled(self) -> re.Pattern[str]:
@@ -38,8 +42,8 @@ class Regex:
 def _literal_start(pattern: str) -> str:
     """Plain text with which every match begins; empty if there may be none."""
     # Before Python 3.11, a flag such as `(?i)` counts wherever it stands.
-    if "|" in pattern or any(f"(?{letter}" in pattern for letter in "aiLmsux"):
+    if "|" in pattern or ("(?" in pattern and any(f"(?{letter}" in pattern for letter in "aiLmsux")):
         return ""
     rest = pattern.removeprefix("\\b")
-    start = "".join(takewhile(lambda char: char.isalnum() or char in "_-= ", rest))
+    start = rest[: len(rest) - len(rest.lstrip(_PLAIN))]
     return start[:-1] if rest[len(start) :].startswith(("?", "*", "{", "(?#")) else start
