@@ -25,6 +25,8 @@ _FLAGS = re.DOTALL | (re.IGNORECASE if sys.platform in ("darwin", "win32") else 
 
 def expand_braces(text: str) -> list[str]:
     """Every choice of `{a,b}`, in order. Braces without a comma are plain text."""
+    if "," not in text:
+        return [text]
     done: list[str] = []
     pending = [text]
     while pending:

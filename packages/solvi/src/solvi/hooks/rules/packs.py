@@ -11,7 +11,7 @@ _Table = dict[str, object]
 def _commands(
     name: str, why: str, *patterns: str, unless: tuple[str, ...] = (), on_fail: str = "ask", **more: object
 ) -> _Table:
-    exceptions = [*unless, "* --help|--dry-run|--dryrun"]
+    exceptions = (*unless, "* --help|--dry-run|--dryrun")
     return {
         "id": name,
         "why": why,
@@ -198,7 +198,7 @@ _SECRETS: list[_Table] = [
         "id": "secrets-in-files",
         "why": "Keys belong in the environment, not in the repository.",
         "paths": ["**"],
-        "forbid": _TOKENS,
+        "forbid": tuple(_TOKENS),
         "except_text": [r"(?i:example|your[-_]|placeholder|redacted|changeme)|x{8}|X{20}"],
         "redact": True,
     },

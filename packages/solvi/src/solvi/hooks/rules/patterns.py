@@ -114,13 +114,14 @@ command_pattern = cache(CommandPattern)
 
 def _matching(patterns: Sequence[str], line: CommandLine) -> list[CommandPattern]:
     # Most patterns are about other programs, and are never parsed.
-    likely = (text for text in patterns if line.program in text or _has_wild_program(text))
+    likely = [text for text in patterns if (line.program in text or "*" in text) and _may_match(text, line)]
     return [pattern for pattern in map(command_pattern, likely) if pattern.matches(line)]
 
 
-@cache
-def _has_wild_program(pattern: str) -> bool:
-    return "*" in pattern and "*" in next((term for term in pattern.split() if "=" not in term), "*")
+def _may_match(pattern: str, line: CommandLine) -> bool:
+    """False only if the pattern is for another program."""
+    first = pattern.split(None, 1)[0]
+    return line.program in first or "*" in first or "=" in first
 
 
 class CallPattern:

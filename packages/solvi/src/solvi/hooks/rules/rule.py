@@ -41,7 +41,8 @@ class Rule:
     """
 
     def __init__(self, table: Table, pack: str = "") -> None:
-        _check_keys(table)
+        if not pack:
+            _check_keys(table)
         self.table, self.pack = table, pack
         self.id = _scalar(table, "id", "")
         self.why = _scalar(table, "why", "")
@@ -59,7 +60,7 @@ class Rule:
         self.no_read = _scalar(table, "no_read", False)
         self.forbid_calls = _list(table, "forbid_calls", CallPattern)
         self.require_def = _list(table, "require_def", _function_name)
-        self.commands = Commands(_list(table, "commands", str), _list(table, "except_commands", str))
+        self.commands = Commands(strings(table, "commands"), strings(table, "except_commands"))
         self.statements = _list(table, "statements", lambda regex: Regex(regex, re.IGNORECASE | re.DOTALL))
         self.if_printed = _scalar(table, "if_printed", False)
         self.tools = _list(table, "tools", str)
@@ -69,7 +70,7 @@ class Rule:
         self.timeout = _scalar(table, "timeout", 300)
         if not pack:
             self.validate()
-        self.checks_lines = any(table.get(key) for key in _CHECKS) or bool(self.question)
+        self.checks_lines = any(map(table.get, _CHECKS)) or bool(self.question)
         self.is_about_files = _kind(table) == "paths"
         self.is_lock = self.is_about_files and not (self.checks_lines or self.add_only or self.no_read)
         only_asks = self.question and not any(table.get(key) for key in (*_CHECKS, "add_only", "no_read"))
@@ -97,6 +98,7 @@ class Rule:
     def validate(self) -> None:
         """Raise a `HookError` that names the key at fault, if there is one."""
         table = self.table
+        _check_keys(table)
         for key in _REGEX_KEYS:
             _list(table, key, re.compile)
         for key in ("commands", "except_commands"):
@@ -167,7 +169,9 @@ def strings(table: Table, key: str) -> Sequence[str]:
     """A key's list of strings, where a single one needs no brackets."""
     value = table.get(key, ())
     items = [value] if isinstance(value, str) else value
-    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+    if isinstance(items, tuple):  # only a pack has tuples, and what it holds is known to be sound
+        return items
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise HookError(f"{key!r} must be a string or a list of strings")
     if not all(item if key in _REGEX_KEYS else item.strip() for item in items):
         raise HookError(f"{key!r} holds an empty string")

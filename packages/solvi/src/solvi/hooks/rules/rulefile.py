@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import sys
+import os
 from collections.abc import Iterator, Sequence
 
 from ..agents.profiles import ASK, DENY, WARN
@@ -11,6 +11,7 @@ from ..errors import HookError
 from ..git import stashed
 from ..text import with_lf
 from .packs import PACKS
+from .parsed import parse_once, parse_toml
 from .rule import Rule, Rules, Table, strings
 
 _OFF = "off"
@@ -22,7 +23,7 @@ _REPLACED = ("on_fail", "why", "branches", "redact", "if_printed")
 class RulesFile:
     """What one file says. A `HookError` names the file, the rule and the key at fault."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, cache: str | None = None) -> None:
         self.own: dict[str, Rule] = {}
         self.packs: Sequence[str] = ()
         self.adjusted: dict[str, Rule | None] = {}  # None switches a pack's rule off
@@ -31,7 +32,10 @@ class RulesFile:
             text = with_lf(_text_of(path))
             if not text.strip():
                 raise HookError("it is empty; to have no rules, write `rule = []`")
-            self._read(_parse_json(text) if path.lower().endswith(".json") else parse_toml(text))
+            if path.lower().endswith(".json"):
+                self._read(_parse_json(text))
+            else:
+                self._read(parse_once(path, text, cache) if cache else parse_toml(text))
         except FileNotFoundError:
             raise HookError(
                 f"the rules file {path} is missing; `solvi hook install` writes a sample"
@@ -87,9 +91,12 @@ class RulesFile:
             self.own[rule.id] = rule
 
 
-def load_rules(*paths: str) -> Rules:
-    """The rules of these files together. Where two speak of the same rule, the later one counts."""
-    files = [RulesFile(path) for path in paths]
+def load_rules(*paths: str, caches: str | None = None) -> Rules:
+    """The rules of these files together. Where two speak of the same rule, the later one counts.
+
+    `caches` is the folder in which the parsed files are kept.
+    """
+    files = [RulesFile(path, caches and os.path.join(caches, f"rules-{at}.json")) for at, path in enumerate(paths)]
     on = {name for file in files for name in file.packs}
     rules: dict[str, Rule | None] = {
         rule.id: rule for name in PACKS if name in on for rule in pack_rules(name)
@@ -135,15 +142,6 @@ def _text_of(path: str) -> str:
         if (text := stashed(path)) is None:
             raise
         return text
-
-
-def parse_toml(text: str) -> dict[str, object]:
-    """TOML as plain data."""
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-    return tomllib.loads(text)
 
 
 def _parse_json(text: str) -> object:

@@ -11,7 +11,7 @@ import os
 import re
 
 from ..agents.profiles import AGENTS
-from ..rules.rulefile import parse_toml
+from ..rules.parsed import parse_toml
 from ..text import read_text
 from .install import Hook
 from .settings import Settings

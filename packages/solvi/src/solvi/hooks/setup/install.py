@@ -19,7 +19,8 @@ from ..errors import HookError
 from ..flags import FLAGS, Flags
 from ..git import nearest
 from ..project import DEFAULT_RULES, Project, relative_to
-from ..rules.rulefile import RulesFile, parse_toml
+from ..rules.parsed import parse_toml
+from ..rules.rulefile import RulesFile
 from .settings import Settings, write_file
 
 TOOL_SECONDS = 30
