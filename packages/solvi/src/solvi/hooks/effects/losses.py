@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -164,6 +163,8 @@ def _in_checkout(checkout: str, paths: dict[str, str]) -> Iterator[tuple[LossKin
 
 def _first_within(names: list[str], path: str) -> str | None:
     """Of sorted names, `path` itself or the first that lies in it."""
+    from bisect import bisect_left
+
     for start in (path, path + "/"):
         at = bisect_left(names, start)
         if at < len(names) and (names[at] == path or names[at].startswith(path + "/")):

@@ -153,7 +153,8 @@ def _examine(rules: Rules, action: Action, deadline: Deadline, most: int) -> lis
             checks.instructions(action),
         ),
     ]
-    for rule in rules.all:
+    # Most rules are about commands, and setting the timers for one costs more than passing over it.
+    for rule in (rule for rule in rules.all if "command" in action or not rule.commands.patterns):
         why = " ".join(f"{rule.why} {rule.question}".split())
         pending.append((Failure(rule.id, why, rule), checks.rule_findings(rule, action, rules)))
     with timers() as set_limit:
