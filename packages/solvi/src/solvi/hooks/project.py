@@ -70,7 +70,9 @@ class Project:
         """The project's rules over the user's. With `only_own`, just those of whoever installed this hook."""
         users = self.by_user if only_own else self.has_user_rules
         projects = not self.by_user if only_own else not self.is_guest
-        return load_rules(*[user.rules_file()] * users, *[self.rules] * projects, caches=None if only_own else self.state)
+        return load_rules(
+            *[user.rules_file()] * users, *[self.rules] * projects, caches=None if only_own else self.state
+        )
 
     def on_its_branch(self, action: Action, rules: Rules, cwd: str | None = None) -> Action:
         """The action with the branch on which it takes place, if some rule asks."""

@@ -96,7 +96,9 @@ def load_rules(*paths: str, caches: str | None = None) -> Rules:
 
     `caches` is the folder in which the parsed files are kept.
     """
-    files = [RulesFile(path, caches and os.path.join(caches, f"rules-{at}.json")) for at, path in enumerate(paths)]
+    files = [
+        RulesFile(path, caches and os.path.join(caches, f"rules-{at}.json")) for at, path in enumerate(paths)
+    ]
     on = {name for file in files for name in file.packs}
     rules: dict[str, Rule | None] = {
         rule.id: rule for name in PACKS if name in on for rule in pack_rules(name)
