@@ -1,7 +1,8 @@
 """Time whole `solvi hook` processes against a bare interpreter and the peer, and run the sample cases.
 
 solvi is installed as users get it (not editable, with compiled bytecode) into a temporary environment.
-Commands are only text on the hook's input. Set PEER_PYTHON to an interpreter that has the peer.
+Commands are only text on the hook's input. Set PEER_PYTHON to an interpreter that has the peer, and
+EARLIER_SOLVI to the `solvi` command of an earlier release to time that too.
 """
 
 import json
@@ -17,7 +18,9 @@ from pathlib import Path
 
 import hook_cases
 
+from solvi.hooks.entry import respond
 from solvi.hooks.setup.install import sample_rules
+from solvi.hooks.shell.script import Script
 from tracecore import open_log
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -25,6 +28,8 @@ ROUNDS, RECORDS = 21, 100_000
 LOG = ".solvi/traces/hooks.jsonl"
 SOURCE = "import os\n\n" + "".join(f"def f{n}(x):\n    return os.path.join(x, '{n}')\n\n" for n in range(60))
 EDIT = {"file_path": "app.py", "old_string": "(x, '7')", "new_string": "(x, 'seven')"}
+# The sample's rules for edits, without the packs, which the peer does not know.
+PEER_RULES = sample_rules()[sample_rules().index("# `forbid_calls`") :]
 CALLS = {
     "pre-edit": ("Edit", EDIT),
     "pre-command": ("Bash", {"command": "cd app && pytest -q 2>&1 | tail -5; git push origin main"}),
@@ -46,6 +51,7 @@ def make_project(folder, rules, source=SOURCE):
     (folder / ".claude").mkdir(parents=True)
     (folder / hook_cases.RULES).write_text(rules)
     (folder / "app.py").write_text(source)
+    subprocess.run(["git", "init", "-q", folder], check=True)
     return folder
 
 
@@ -66,7 +72,7 @@ def hook(solvi, project, verb, call=None):
 
 def with_empty_log(project, run):
     def fresh():
-        shutil.rmtree(project / ".solvi", ignore_errors=True)
+        shutil.rmtree(project / ".solvi/traces", ignore_errors=True)
         run()
 
     return fresh
@@ -106,6 +112,32 @@ def passed_cases(solvi):
     return f"{passed} of {len(lines)}"
 
 
+def rules_of(solvi):
+    return subprocess.run([solvi, "hook", "sample-rules"], capture_output=True, text=True, check=True).stdout
+
+
+def judged_rightly(project, name):
+    """How many of a set's harmful commands are stopped, and how many of its everyday ones allowed."""
+    right = {"stop": [], "allow": []}
+    for case in map(json.loads, (REPOSITORY / "tests/solvi/hooks/data" / name).read_text().splitlines()):
+        event = {"cwd": str(project), "tool_name": "Bash", "tool_input": {"command": case["command"]}}
+        reply = respond("pre-command", ["--project", str(project), "--no-store"], json.dumps(event).encode())
+        right[case["expect"]].append((not reply) == (case["expect"] == "allow"))
+    return " | ".join(f"{sum(each)} of {len(each)}" for each in right.values())
+
+
+def print_verdicts(scratch):
+    scripts = dict(hook_cases.machine_scripts(["/usr/bin", "/usr/sbin", "/usr/lib", "/usr/share"], 60_000))
+    read = sum(not Script(text, False).unparsed for text in scripts.values())
+    print(f"\nOf the machine's {len(scripts)} shell scripts that `bash -n` accepts, {read} are read.\n")
+    os.environ["HOME"] = str(scratch)
+    project = make_project(scratch / "commands", sample_rules())
+    hook_cases.build_checkout(project)
+    print("| Set | Harmful, stopped | Everyday, allowed |\n|---|--:|--:|")
+    for name in ("commands.jsonl", "commands-2.jsonl", "commands-3.jsonl"):
+        print(f"| `{name}` | {judged_rightly(project, name)} |")
+
+
 def main(scratch):
     ours = install_wheels(scratch / "env")
     peer = Path(os.environ["PEER_PYTHON"]).with_name("solvi") if os.environ.get("PEER_PYTHON") else None
@@ -115,13 +147,20 @@ def main(scratch):
     runs = {"`python -c pass`": lambda: subprocess.run([ours / "python", "-c", "pass"], check=True)}
     if peer:
         # The peer has no command rules and no `pre-command`, so its `pre-edit` is the yardstick of both.
-        theirs = make_project(scratch / "peer", sample_rules().partition("# `commands`")[0])
+        theirs = make_project(scratch / "peer", PEER_RULES)
         runs["peer `pre-edit`, empty log"] = with_empty_log(theirs, hook(peer, theirs, "pre-edit"))
     for verb in CALLS:
         runs[f"`{verb}`, empty log"] = with_empty_log(empty, hook(ours / "solvi", empty, verb))
         runs[f"`{verb}`, {RECORDS:,} records"] = hook(ours / "solvi", full, verb)
+        if earlier := os.environ.get("EARLIER_SOLVI"):
+            before = make_project(scratch / f"earlier-{verb}", rules_of(earlier))
+            runs[f"`{verb}`, empty log, earlier release"] = with_empty_log(
+                before, hook(earlier, before, verb)
+            )
+    runs["`pre-edit` in a file of 20,000 lines"] = hook(ours / "solvi", large, "pre-edit")
+    runs["`pre-tool`, a read"] = hook(ours / "solvi", full, "pre-tool", ("Read", {"file_path": "app.py"}))
+    runs["`post-command`"] = hook(ours / "solvi", full, "post-command", CALLS["pre-command"])
     times = measure(runs)
-    times |= measure({"`pre-edit` in a file of 20,000 lines": hook(ours / "solvi", large, "pre-edit")}, 3)
 
     bare, yardstick = times["`python -c pass`"], times.get("peer `pre-edit`, empty log")
     print(f"One whole process with the sample rules, logging included; median of {ROUNDS}.\n")
@@ -133,6 +172,7 @@ def main(scratch):
     print(f"| solvi | {passed_cases(ours / 'solvi')} |")
     if peer:
         print(f"| peer | {passed_cases(peer)} |")
+    print_verdicts(scratch)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,13 @@
 import json
+import re
+from unittest.mock import Mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from solvi.hooks.rules.globs import Globs
+from solvi.hooks.rules import parsed
+from solvi.hooks.rules.globs import Globs, expand_braces
 from solvi.hooks.setup.install import sample_rules
 from tests.solvi.hooks.harness import CI, RULES, RULES_FILE
 
@@ -181,3 +186,33 @@ def test_the_sample_rules_do_what_they_say(repo):
 def test_clashing_regex_flags_name_the_rule_and_the_key(repo):
     repo.rule(paths="**", forbid="(?a)(?u)x")
     assert "rule 'only': 'forbid' holds a bad regex" in repo.write("a", "").reason
+
+
+def test_parsed_rules_are_kept_until_the_file_changes(logged, monkeypatch):
+    logged.shell("ls")
+    monkeypatch.setattr(parsed, "parse_toml", parse := Mock(wraps=parsed.parse_toml))
+    assert {logged.shell("git push -f") for _ in range(3)} == {"deny"}
+    assert parse.call_count == 1
+    logged.rule(commands="ls")
+    assert (logged.shell("git push -f"), logged.shell("ls")) == ("allow", "deny")
+
+
+def test_a_cache_that_is_damaged_or_came_with_the_repository_is_ignored(logged):
+    text = (logged.root / RULES_FILE).read_text()
+    for cache in ("[", "7", json.dumps([[1, 1, 1, text], {"rule": []}])):
+        logged.put(".solvi/rules-0.json", cache)
+        assert logged.shell("git push -f") == "deny"
+
+
+@given(st.text("{},a", max_size=10))
+def test_braces_expand_as_a_regex_would(text):
+    def expand(text):
+        found = re.search(r"\{([^{},]*,[^{}]*)\}", text)
+        choices = (
+            (text[: found.start()] + one + text[found.end() :] for one in found[1].split(","))
+            if found
+            else ()
+        )
+        return [done for choice in choices for done in expand(choice)] if found else [text]
+
+    assert expand_braces(text) == list(dict.fromkeys(expand(text)))

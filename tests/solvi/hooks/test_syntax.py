@@ -2,9 +2,13 @@
 
 import shutil
 import subprocess
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from solvi.hooks.shell import syntax
 from solvi.hooks.shell.script import Script
 from tests.benchmarks.hook_cases import machine_scripts
 
@@ -38,3 +42,42 @@ def test_the_machines_short_scripts_parse():
     if not scripts:
         pytest.skip("the machine has no shell scripts")
     assert [path for path, text in scripts.items() if Script(text, False).unparsed] == []
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "a",
+                "b",
+                "x=1",
+                "0",
+                "2>&1",
+                ">f",
+                "-",
+                "-1",
+                "'q'",
+                '"s"',
+                "&&",
+                "|",
+                ";",
+                "&",
+                "(",
+                ")",
+                "!",
+                "if",
+                "then",
+                "fi",
+            ]
+        ),
+        max_size=8,
+    )
+)
+def test_a_plain_command_reads_the_same_without_respelling(words):
+    def read():
+        script = Script(" ".join(words), False)
+        return bool(script.unparsed), [c.words for c in script.commands], [r.target for r in script.redirects]
+
+    quickly = read()
+    with patch.object(syntax, "_SIGNS", [b""]):
+        assert read() == quickly

@@ -31,15 +31,26 @@ def expand_braces(text: str) -> list[str]:
     pending = [text]
     while pending:
         item = pending.pop()
-        choice = re.search(r"\{([^{},]*,[^{}]*)\}", item) if "{" in item else None
-        if choice is None:
+        if (choice := _first_choice(item)) is None:
             done.append(item)
         else:
-            before, after = item[: choice.start()], item[choice.end() :]
-            pending += [before + option + after for option in reversed(choice[1].split(","))]
+            before, options, after = choice
+            pending += [before + option + after for option in reversed(options.split(","))]
         if len(done) + len(pending) > MAX_CHOICES:
             raise HookError(f"braces expand to more than {MAX_CHOICES} choices")
     return list(dict.fromkeys(done))
+
+
+def _first_choice(text: str) -> tuple[str, str, str] | None:
+    """The text before, within and after the first pair of braces that holds a comma and no other brace."""
+    start = text.find("{")
+    while start >= 0:
+        following = text.find("{", start + 1)
+        end = text.find("}", start, following if following >= 0 else None)
+        if end >= 0 and "," in text[start:end]:
+            return text[:start], text[start + 1 : end], text[end + 1 :]
+        start = following
+    return None
 
 
 class Globs:
@@ -102,6 +113,9 @@ def _matches(glob: str, name: Name) -> bool:
     path = _subject(glob, name)
     if path is None or glob == "**":
         return path is not None
+    # The commonest form, `**/*.py`, needs no regex.
+    if glob.startswith("**/*") and not _FLAGS & re.IGNORECASE and not set(glob[4:]) & set("*?/"):
+        return path.endswith(glob[4:])
     # Compiling costs far more than matching, and most globs have some plain text that the path lacks.
     return _longest_text(glob) in path.lower() and _regex(glob).fullmatch(path) is not None
 

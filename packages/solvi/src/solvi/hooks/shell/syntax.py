@@ -18,12 +18,23 @@ from tree_sitter import Language, Node, Parser
 HERE_TEXT = "<&"
 _BLOCK_LINES, _MOST_BLOCK_LINES = 8, 40
 
-_SUSPECT = re.compile(
+_SUSPECT = (
+    rb"(?s)"
     rb"\\.|[\n`#]|\$(?:[A-Za-z_]\w*|[\d$])?|<<[<-]?|<>|[][{}](?=\s+[][{}\\])"
     rb"|(?<=[-+*/( ])(?:10|16|2|8)#(?=\$[^\n]*\)\))"
     rb"|(?<![^\s;&|(])(?:0(?=[<>])|-(?= +\d)|for +\w+(?= +do\s)"
-    rb"|(?:\[|==|=~|coproc|time(?: +-p)?)(?![^\s;&|)]))",
-    re.DOTALL,
+    rb"|(?:\[|==|=~|coproc|time(?: +-p)?)(?![^\s;&|)]))"
+)
+# Every suspect spot has one of these. Most commands have none, and are spared compiling the pattern.
+_SIGNS = (
+    *(bytes([char]) for char in b"\\\n`#$<[]{}"),
+    b"0>",
+    b"- ",
+    b"==",
+    b"=~",
+    b"for",
+    b"time",
+    b"coproc",
 )
 _INERT = ("raw_string", "ansi_c_string", "comment")
 _ONE_LINE = ("command", "declaration_command", "unset_command", "file_redirect", "redirected_statement")
@@ -55,7 +66,12 @@ def _grammar() -> ModuleType:
 
 def parse(text: str) -> Node:
     """The root of the tree of `text`, as respelt. Text that is not bash gives a tree with errors."""
-    source, root = _settled(_respelt_in_blocks(text.encode(errors="replace")) + b"\n\n")
+    source = text.encode(errors="replace")
+    if not any(sign in source for sign in _SIGNS):
+        root = _parser().parse(source).root_node
+        if not root.has_error:
+            return root
+    source, root = _settled(_respelt_in_blocks(source) + b"\n\n")
     if not is_broken(root):
         return root
     from .repairs import repaired
@@ -86,11 +102,11 @@ def _respelt_in_blocks(source: bytes) -> bytes:
 def _settled(source: bytes) -> tuple[bytes, Node]:
     """The source with every misread spot respelt, and the root of its tree."""
     root = _parser().parse(source).root_node
-    settled = False
+    settled, suspect = False, re.compile(_SUSPECT)
     # A respelling can change how earlier text is read, so the last pass is one that changes nothing.
     while not settled:
         position, settled = 0, True
-        while spot := _SUSPECT.search(source, position):
+        while spot := suspect.search(source, position):
             node = root.descendant_for_byte_range(spot.start(), spot.start() + 1) or root
             position = spot.end()
             if (rest := _respelt(source, spot, node)) is not None:
