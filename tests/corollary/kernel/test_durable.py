@@ -60,17 +60,6 @@ def test_reopening_restores_everything_and_runs_no_rule(location, checkpoints):
         assert again.latest("rich").value == (Decimal("1.10"), {1: b"x"})
 
 
-def test_opening_reads_only_what_follows_the_last_checkpoint(path, monkeypatch):
-    with BeliefBase.open(path) as kb:
-        with kb.batch():
-            for i in range(journal.MIN_EVENTS):
-                kb.assert_(f"k{i}", i)
-        kb.assert_("last", 1)
-    unpacked, unpack = [], journal.wire.unpack
-    monkeypatch.setattr(journal.wire, "unpack", lambda *args: unpacked.append(1) or unpack(*args))
-    assert (len(BeliefBase.open(path)), len(unpacked)) == (journal.MIN_EVENTS + 1, 1)
-
-
 def test_only_calls_that_return_reach_the_log(location):
     with BeliefBase.open(location) as kb:
         kb.assert_("a", 1)

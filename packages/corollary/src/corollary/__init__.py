@@ -33,6 +33,7 @@ from .proof import Proof, ProofDiff, ProofStep
 from .resolvers import AskHuman, PreferHigherConfidence, PreferNewest, PreferSource, Resolver
 from .rules import Rule, rule
 from .source import Source, SourceKind
+from .stores import salvage, verify_sealed_proof, verify_store
 from .tools import Tool, tool
 from .trust import TrustPolicy
 from .verify import CheckResult, Severity, VerificationReport, Verifier
@@ -113,5 +114,8 @@ __all__ = [
     "parse_response",
     "read_file",
     "rule",
+    "salvage",
     "tool",
+    "verify_sealed_proof",
+    "verify_store",
 ]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from copy import deepcopy
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
 from math import isclose
 from numbers import Real
@@ -16,6 +18,7 @@ FLOAT_NOISE = 1e-13
 MAX_DEPTH = 100  # of lists and dicts in one value: far above real data, and within what files can hold
 MAX_SHOWN = 80
 SCALARS = frozenset({int, float, str, bool, type(None)})
+_UNCHANGING = SCALARS | {bytes, Decimal, Fraction, date, datetime, timedelta}
 
 _whole = Readable(items=sys.maxsize, characters=sys.maxsize, depth=MAX_DEPTH)
 
@@ -47,6 +50,8 @@ def _equal(a: Any, b: Any) -> bool:
         return len(a) == len(b) and all(map(_equal, a, b))
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(_equal(item, b[key]) for key, item in a.items())
+    if type(a) is type(b) and _by_identity(a) and not isinstance(a, Enum):  # a base holds a copy
+        return bool(state := _state_of(a)) and _equal(state, _state_of(b))
     same = a == b
     if getattr(same, "shape", ()):  # arrays compare item by item
         return getattr(a, "shape", None) == getattr(b, "shape", None) and bool(same.all())
@@ -89,15 +94,32 @@ def contrast(first: Any, second: Any) -> tuple[str, str]:
     return repr(first), repr(second)
 
 
+class TooDeep(ValueError):
+    """A value is nested too deeply to be kept."""
+
+
 def detach(value: Any, room: int = MAX_DEPTH) -> Any:
-    """`value` with its lists, dicts and sets copied, so that later changes to them do not reach it."""
+    """A copy of `value` that later changes to it do not reach. What cannot be copied is given as it is."""
     kind = type(value)
-    if kind in SCALARS:
+    if kind in _UNCHANGING:
         return value
     if not room:
-        raise ValueError(f"a value is nested more than {MAX_DEPTH} deep, or contains itself; flatten it")
+        raise TooDeep(f"a value is nested more than {MAX_DEPTH} deep, or contains itself; flatten it")
     if kind is dict:
         return {key: detach(item, room - 1) for key, item in value.items()}
     if kind is list or kind is tuple:
         return kind([item if type(item) in SCALARS else detach(item, room - 1) for item in value])
-    return deepcopy(value) if isinstance(value, list | dict | set | bytearray) else value
+    try:
+        # An object with no state of its own stands for its identity, which a copy would lose.
+        return value if _by_identity(value) and not _state_of(value) else deepcopy(value)
+    except Exception:  # such as a connection or a lock
+        return value
+
+
+def _by_identity(value: Any) -> bool:
+    return vars(object)["__eq__"] is type(value).__eq__ and not callable(value)
+
+
+def _state_of(value: Any) -> Any:
+    """The attributes of an object, in `__dict__` or in slots, as copying sees them."""
+    return value.__reduce_ex__(4)[2]

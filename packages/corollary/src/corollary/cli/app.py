@@ -1,15 +1,21 @@
 """The verbs, put together."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from .. import __version__
 from .checking import verify
+from .keeping import archive, compact, salvage
 from .output import MaskingGroup, guarded
 from .reading import conflicts, history, proof, show, why
+from .sealing import keygen, receipt, seal, verify_receipt
 from .serving import mcp
 from .writing import assert_, retract
+
+_VERBS: list[Callable[..., None]] = [show, why, proof, verify, conflicts, history, retract, mcp]
+_VERBS += [compact, archive, salvage, keygen, seal, receipt, verify_receipt]
 
 app = typer.Typer(cls=MaskingGroup, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -32,7 +38,7 @@ def root(
     """
 
 
-for verb in (show, why, proof, verify, conflicts, history, retract, mcp):
+for verb in _VERBS:
     app.command()(guarded(verb))
 # So that a negative number is a value and not an option.
 app.command("assert", context_settings={"ignore_unknown_options": True})(guarded(assert_))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import is_dataclass
 from datetime import datetime, timezone
 from enum import EnumMeta
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,7 +17,7 @@ import typer
 from tracecore.support import CodeLoader, LoadError
 
 from ..conflict import Constraint
-from ..frontend.store import Store
+from ..frontend.store import Store, holds_store, is_snapshot
 from ..kernel import BeliefBase
 from ..records import parse_time
 from ..rules import Rule, rule
@@ -39,24 +41,60 @@ Strict = Annotated[
     bool, typer.Option("--strict", help="Refuse a figure whose sign, scale, period or origin is in doubt.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Durable = Annotated[str, typer.Argument(metavar="STORE", help="The path or URL of a durable store.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+SealFile = Annotated[Path, typer.Option("--seal", metavar="FILE", help="A seal of the store.")]
+Public = Annotated[str, typer.Option("--public", metavar="KEY", help="The verifier key, or a file with it.")]
+
+
+def load_logic(rules: list[str] | None) -> list[Rule | Constraint | type]:
+    """The rules, constraints and classes that `--rules` names."""
+    loader = CodeLoader()  # never left: a rule may import its neighbours when it runs
+    return [item for spec in rules or () for item in _load_logic(loader, spec)]
 
 
 def open_store(
-    location: str, rules: list[str] | None, *, create: bool = False, strict: bool = False
+    location: str,
+    rules: list[str] | None,
+    *,
+    create: bool = False,
+    read_only: bool = False,
+    strict: bool = False,
 ) -> closing[Store]:
     """The store, with the rules and constraints that `--rules` names."""
-    loader = CodeLoader()  # never left: a rule may import its neighbours when it runs
-    logic = [item for spec in rules or () for item in _load_logic(loader, spec)]
-    return closing(Store(location, logic, create=create, strict=strict))
+    return closing(Store(location, load_logic(rules), create=create, read_only=read_only, strict=strict))
+
+
+def durable(location: str) -> str:
+    """A location that must not be a snapshot."""
+    if is_snapshot(location):
+        raise ValueError(f"{location} is a snapshot, which has no log; this needs a durable store")
+    return location
+
+
+@contextmanager
+def needing_no_rules() -> Iterator[None]:
+    """A block in which a base is opened to run no rule, so that none is missed."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "this base was stored with")
+        yield
+
+
+def check_output(output: Path | None) -> None:
+    """Refuse to write a result over a store or a signing key."""
+    if output and holds_store(output):
+        raise ValueError(f"--output would overwrite the store {output}; choose another file")
+    if output and output.is_file() and output.stat().st_size < 1000 and b"PRIVATE+KEY" in output.read_bytes():
+        raise ValueError(f"--output would overwrite the signing key {output}; choose another file")
 
 
 @contextmanager
 def read_base(
     location: str, rules: list[str] | None, as_of: str | None, *, strict: bool = False
 ) -> Iterator[BeliefBase]:
-    """The base as it stands, or as it stood at `as_of`."""
+    """The base as it stands, or as it stood at `as_of`. This takes no lock and writes nothing."""
     when = None if as_of is None else read_time(as_of, "--as-of")
-    with open_store(location, rules, strict=strict) as store, store.reading() as kb:
+    with open_store(location, rules, read_only=True, strict=strict) as store, store.reading() as kb:
         if when and not store.durable:
             raise ValueError("--as-of needs a durable store: a snapshot keeps only its latest state")
         yield kb.as_of(when) if when else kb

@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -38,6 +39,14 @@ def say_json(data: Any) -> None:
     print(json.dumps(data, indent=2))
 
 
+def write_out(text: str, file: Path | None) -> None:
+    """Print or save text as UTF-8 with plain newlines, whatever the terminal: a signature is over bytes."""
+    if file:
+        file.write_bytes(text.encode())
+    else:
+        typer.echo(text.encode(), nl=False)
+
+
 class MaskingGroup(TyperGroup):
     """Keeps passwords out of the usage errors that typer prints itself, which quote the arguments."""
 
@@ -64,7 +73,7 @@ def guarded(verb: Callable[..., None]) -> Callable[..., None]:
             except BrokenPipeError:
                 raise  # the reader has seen enough, which typer takes quietly
             except MISTAKES as error:
-                _complain("error", error)
+                complain("error", error)
                 raise typer.Exit(COULD_NOT_RUN) from None
 
     return run
@@ -72,10 +81,11 @@ def guarded(verb: Callable[..., None]) -> Callable[..., None]:
 
 def _warn(message: object, *where: object, **more: object) -> None:
     # The library names its own keyword arguments, which are one option here.
-    _complain("warning", re.sub(r"\bin (?:rules|constraints)=", "with --rules", str(message)))
+    complain("warning", re.sub(r"\bin (?:rules|constraints)=", "with --rules", str(message)))
 
 
-def _complain(kind: str, message: object) -> None:
+def complain(kind: str, message: object) -> None:
+    """Print an error or a warning as one line that holds no password."""
     if isinstance(message, OSError) and message.filename:
         message = f"{message.filename}: {message.strerror}"
     print(f"{kind}: {printable(without_passwords(str(message)))}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +10,9 @@ import typer
 
 from ..belief import Belief, Status, parse_ref
 from ..frontend import views
-from ..frontend.store import holds_store
 from ..kernel import BeliefBase
-from .options import AsJson, AsOf, Key, Keys, Location, Rules, read_base
-from .output import FOUND_A_PROBLEM, say, say_json, say_lines
+from .options import AsJson, AsOf, Key, Keys, Location, Output, Rules, check_output, read_base
+from .output import FOUND_A_PROBLEM, say, say_json, say_lines, write_out
 
 
 def show(
@@ -63,16 +63,25 @@ def proof(
     mermaid: Annotated[bool, typer.Option("--mermaid", help="A Mermaid flowchart.")] = False,
     dot: Annotated[bool, typer.Option("--dot", help="A Graphviz digraph.")] = False,
     as_json: AsJson = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
+    seal: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="As JSON, proven under this seal.")
+    ] = None,
+    output: Output = None,
     rules: Rules = None,
     as_of: AsOf = None,
 ) -> None:
     """Show all that a belief rests on."""
     if html + mermaid + dot + as_json > 1:
         raise ValueError("choose one of --html, --mermaid, --dot and --json")
-    if output and holds_store(output):
-        raise ValueError(f"--output would overwrite the store {output}; choose another file")
+    if seal and (html or mermaid or dot or as_of):
+        raise ValueError(
+            "a sealed proof is JSON, and is of the base as it stands; leave out the other options"
+        )
+    check_output(output)
     with read_base(store, rules, as_of) as kb:
+        if seal:
+            write_out(json.dumps(kb.sealed_proof(*keys, seal=seal), indent=2) + "\n", output)
+            return
         evidence = kb.proof(*keys)
         if html:
             text = evidence.to_html(kb)

@@ -38,7 +38,11 @@ def is_snapshot(location: str) -> bool:
 def holds_store(path: Path) -> bool:
     """Whether a file begins as a snapshot, a log or a database does."""
     start = _start_of(path)
-    return start.startswith(b"SQLite format") or _LOG_MARK in start or FORMAT.encode() in start
+    return (
+        start.startswith((b"SQLite format", b'{"v":1,"count":'))
+        or _LOG_MARK in start
+        or FORMAT.encode() in start
+    )
 
 
 def _start_of(path: Path) -> bytes:
@@ -64,6 +68,7 @@ class Store:
         logic: Sequence[Rule | Constraint | type] = (),
         *,
         create: bool = False,
+        read_only: bool = False,
         strict: bool = False,
     ) -> None:
         self._code: dict[str, Any] = {
@@ -80,7 +85,7 @@ class Store:
                 rules=self._code["rules"], constraints=self._code["constraints"], strict=strict
             )
         else:
-            self._kb = BeliefBase.open(location, create=create, **self._code)
+            self._kb = BeliefBase.open(location, create=create, read_only=read_only, **self._code)
 
     @property
     def durable(self) -> bool:
@@ -91,12 +96,11 @@ class Store:
     def reading(self) -> Iterator[BeliefBase]:
         """The base, with the work of other writers and the passing of time taken in."""
         with self._lock:
-            if self._file is None:
-                self._kb.sync()
-            elif (self._file.exists() or not self._create) and self._loaded != (stamp := _stamp(self._file)):
-                self._kb = BeliefBase.load(self._file, **self._code)
+            file = self._file
+            if file and (file.exists() or not self._create) and self._loaded != (stamp := _stamp(file)):
+                self._kb = BeliefBase.load(file, **self._code)
                 self._loaded = stamp
-            self._kb.refresh()
+            self._kb.internal.catch_up()
             yield self._kb
 
     def change(self, edit: Callable[[BeliefBase], list[Belief]]) -> tuple[list[Belief], Propagation]:

@@ -24,17 +24,22 @@ from ..files import (
     value_reader,
 )
 from ..ledger import TrustLedger
-from ..records import texts, typed, utc_now
+from ..records import instant, texts, typed, utc_now
 from ..trust import TrustPolicy
 from . import what_if as trial
 from .events import Erase
 from .operations import Operations
 from .ops import erasure
 from .persist import snapshot
-from .persist.journal import Journal
+from .persist.calls import origin_of
+from .persist.durable import DurableTransaction
+from .persist.loading import replay_into
+from .persist.sealed import seal_proof
+from .persist.upkeep import Shortened
 from .registry import RuleLike
 from .replay import replay
 from .state import State
+from .transaction import Batch
 
 Self = TypeVar("Self", bound="BeliefBase")
 Clock = Callable[[], datetime]
@@ -63,17 +68,18 @@ class BeliefBase(Operations):
         super().__init__(State(trust or TrustPolicy(), ledger or TrustLedger(), clock or utc_now))
         self.strict = strict
         self._own_ledger = ledger is None
-        self._journal: Journal | None = None
+        self._durable: DurableTransaction | None = None
         for rule in rules:
             self.register_rule(rule)
         for constraint in constraints:
             self.add_constraint(constraint)
 
-    @contextmanager
-    def batch(self: Self) -> Iterator[Self]:
-        """A block whose changes all happen or, if it raises, none. Other threads and writers wait for it."""
-        with self._change:
-            yield self
+    def batch(self: Self) -> Batch[Self]:
+        """A block whose changes all happen or, if it raises, none. Other threads and writers wait for it.
+
+        Another asyncio task cannot wait, so its changes are refused, unless the block itself awaits it.
+        """
+        return Batch(self, self._change)
 
     @contextmanager
     def what_if(self: Self) -> Iterator[Self]:
@@ -84,7 +90,7 @@ class BeliefBase(Operations):
         """
         with self.internal.lock:
             twin = copy(self)
-            vars(twin).update(_journal=None, internal=copy(self.internal))
+            vars(twin).update(_durable=None, internal=copy(self.internal))
             with trial.running(twin.internal, self.internal):
                 yield twin
 
@@ -145,50 +151,57 @@ class BeliefBase(Operations):
         ledger: TrustLedger | None = None,
         types: Iterable[type] = (),
         create: bool = True,
+        read_only: bool = False,
         strict: bool = False,
     ) -> Self:
         """A durable base: each call that returns is in a hash-chained log, which processes may share.
 
         A database URL or a `.db`, `.sqlite` or `.sqlite3` path is SQL; any other path is a JSONL file.
         Opening runs no rule, tool or model. A `ledger` must be new: it is filled from the log.
-        Use the base as a context manager, or `close` it.
+        A `read_only` base takes no lock and writes nothing. Use a base as a context manager, or `close` it.
         """
         if ledger is not None and ledger.sources():
             raise ValueError("a durable base fills its ledger from the log, so pass a new, empty one")
         base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger)
         base.strict = strict
-        journal = Journal(open_log(path_or_url, create=create), base._change, tuple(types))
+        log = open_log(path_or_url, create=create, read_only=read_only, owner="corollary")
+        internal, state = base.internal, base._state
+        durable = DurableTransaction(state, internal.lock, internal.guard, log, tuple(types))
         try:
-            with collector_paused():
-                journal.attach()
+            durable.journal.load()
         except BaseException as error:
-            journal.log.close()
-            if isinstance(error, LogDamaged) and journal.log.location.lower().endswith(".json"):
+            log.close()
+            if isinstance(error, LogDamaged) and log.location.lower().endswith(".json"):
                 raise ValueError(
                     f"{path_or_url} is not a log; read a snapshot with BeliefBase.load"
                 ) from error
             raise
-        base._journal, base._own_ledger = journal, True
+        if log.read_only:
+            state.read_only = f"{log.location} was opened read-only"
+        internal.change = state.ledger.book.keeper = base._durable = durable
+        base._own_ledger = True
         base._warn_of_missing_code()
         return base
 
     @property
     def log(self) -> Log | None:
-        """The log of a durable base, for its `verify()` and `head()`; `None` for a base in memory."""
-        return self._journal.log if self._journal else None
+        """The log of a durable base, for its `head()` and `seal(key)`; `None` for a base in memory."""
+        return self._durable.journal.log if self._durable else None
 
     def sync(self) -> int:
         """Take in what other processes wrote, and return the number of their calls. Writing does this too."""
-        with self._change.local():
-            if self._journal is None or self._change.store is None or self._change.open:
-                return 0
-            return self._journal.sync()
+        return self._durable.sync() if self._durable else 0
+
+    def refresh(self) -> list[Belief]:
+        """Let evidence whose time is up expire, and return the premises that this took `OUT`."""
+        if self._durable and self._durable.journal.log.read_only:
+            return [node.belief for node in self._durable.expire_unlogged()]
+        return super().refresh()
 
     def as_of(self, when: datetime) -> BeliefBase:
         """A durable base as it stood at `when`: read-only, and with its clock stopped there."""
         typed(when, datetime, "when")
-        if self._journal is None:
-            raise CorollaryError("only a durable base knows its past; make one with BeliefBase.open")
+        journal = self._needing_log("knows its past").journal
         with self.internal.lock:
             ledger = self.ledger.detached()
             ledger.reset()
@@ -201,7 +214,9 @@ class BeliefBase(Operations):
                 ledger=ledger,
                 strict=self.strict,
             )
-        Journal(self._journal.log, past._change, self._journal.types).catch_up(until=when)
+        with collector_paused():
+            until = instant(when).total_seconds()
+            replay_into(past._state, journal.log, origin_of(journal.log), journal.read, until=until)
         past.refresh()
         past.changes()
         past._own_ledger = True
@@ -209,7 +224,7 @@ class BeliefBase(Operations):
         return past
 
     def replay(self) -> dict[str, Any]:
-        """Run every recorded rule and formula again, and verify the log if there is one.
+        """Run every recorded rule and formula again, and verify any log and its checkpoints.
 
         Returns `{"ok", "steps", "mismatches"}`, each mismatch a `(step, ref, reason)` with a `kind`.
         """
@@ -228,15 +243,36 @@ class BeliefBase(Operations):
         """Remove for good every text that a document has had. Its quotes stay until `erase` takes them."""
         self._erase(lambda now: erasure.of_document(self._state, now, name))
 
+    def compact(self) -> Shortened:
+        """Forget for good a durable base's history, and the old revisions that nothing believed rests on.
+
+        Each key keeps its last revision. The log shrinks and still verifies, and anchors and seals hold.
+        """
+        return self._needing_log("can be compacted").shorten(lambda log: log.head().count, None)
+
+    def archive(self, before: datetime, to: PathLike) -> Shortened:
+        """Compact what a durable base did before a time, and move those records to another store.
+
+        `to` is a new store, or the one last archived to. If this is interrupted, nothing is lost.
+        """
+        time = instant(typed(before, datetime, "before")).total_seconds()
+        durable = self._needing_log("can be archived")
+        with open_log(to) as target:
+            return durable.shorten(lambda log: log.cut_before(time), target)
+
+    def sealed_proof(self, *keys_or_refs: str, seal: PathLike) -> dict[str, Any]:
+        """The proof of some beliefs as JSON-ready data, which `verify_sealed_proof` checks without the base.
+
+        `seal` is a note from `kb.log.seal`, or its file, made since the last step of the proof was recorded.
+        """
+        journal = self._needing_log("can be sealed").journal
+        with self.internal.lock:
+            return seal_proof(journal.log, journal.outline(), self.proof(*keys_or_refs), seal)
+
     def close(self) -> None:
         """Let go of a durable base's log. It can still be read, but no longer changed."""
-        with self.internal.lock:
-            if self._journal:
-                if self._change.open:
-                    raise CorollaryError("a base cannot be closed inside a batch")
-                self._change.store = None
-                self._state.read_only = "this base is closed; open it again to change it"
-                self._journal.log.close()
+        if self._durable and not self._durable.close():
+            raise CorollaryError("a base cannot be closed inside a batch")
 
     def __enter__(self: Self) -> Self:
         return self
@@ -253,10 +289,14 @@ class BeliefBase(Operations):
             with self._change as now:
                 event = plan(now)
                 self._state.apply(event)
-            erasure.scrub(self._state, event)
-            with self._change:
-                pass  # gives a durable base the chance to replace the checkpoints that it lost
+            if not self._durable:  # which has done so as part of its commit
+                erasure.scrub(self._state, event)
             return [self._graph.nodes[ref].belief for ref in event.refs]
+
+    def _needing_log(self, what: str) -> DurableTransaction:
+        if self._durable is None:
+            raise CorollaryError(f"only a durable base {what}; make one with BeliefBase.open")
+        return self._durable
 
     def _warn_of_missing_code(self) -> None:
         lacking = {"rules": self._state.rules.missing(), "constraints": self._state.constraints.missing()}

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 
+from .persist.durable import DurableTransaction
 from .reader import Reader
 from .state import State
 from .transaction import Lock, Transaction
 
 
 class Internal:
-    """A base's contents and the lock around them. Outside the kernel, use only the first three methods."""
+    """A base's contents and the lock around them. Outside the kernel, use only the first four methods."""
 
     def __init__(self, state: State, lock: Lock) -> None:
         self.bind(state, lock)
@@ -37,6 +38,15 @@ class Internal:
         Inside a batch or a trial, which must stay whole, this does nothing.
         """
         return self.change.paused()
+
+    def catch_up(self) -> None:
+        """Take in other writers' work and the passing of time, without locking the log or writing to it."""
+        if isinstance(self.change, DurableTransaction):
+            self.change.sync()
+            self.change.expire_unlogged()
+        else:
+            with self.change as now:
+                self.state.refresh(now)
 
     def bind(self, state: State, lock: Lock) -> None:
         """Work on these contents from now on."""

@@ -91,7 +91,7 @@ class Queries:
     def history(self) -> list[Event]:
         """Everything that was done to the base, oldest first. Cascades and expiries add nothing."""
         with self.internal.lock:
-            return list(map(wording.history_event, self._state.history))
+            return self._state.whole_history()
 
     def transcript(self) -> str:
         """The history, one line for each event."""
@@ -139,7 +139,7 @@ class Queries:
     def revisions(self, key: str) -> list[Belief]:
         """Every revision of a key, oldest first."""
         with self.internal.lock:
-            return [node.belief for node in self._graph.key(key).revisions]
+            return [node.belief for node in self._graph.revisions(self._graph.key(key))]
 
     def keys(self, status: Status | None = Status.IN) -> list[str]:
         """The keys that have a revision `IN`, those that have none (`OUT`), or all (`None`)."""
@@ -151,6 +151,8 @@ class Queries:
         """The revisions with this status (`None` for all), by the first creation of their key."""
         wanted = _labels(status)
         with self.internal.lock:
+            if False in wanted and self._graph.past.revisions:
+                self._graph.recall()
             return [node.belief for node in self._graph.in_order() if node.live in wanted]
 
     def __iter__(self) -> Iterator[Belief]:
@@ -210,13 +212,18 @@ class Queries:
     def justifications(self, key_or_ref: str) -> list[Justification]:
         """All the justifications of a revision, valid or not, oldest first."""
         with self.internal.lock:
-            return [link.record for link in self._graph.find(key_or_ref).links]
+            return [link.record for link in self._graph.links_of(self._graph.find(key_or_ref))]
 
     def dependents(self, key_or_ref: str, *, transitive: bool = True) -> list[Belief]:
         """The revisions, `IN` or `OUT`, that rest on this one or name its key in `unless`, oldest first."""
         with self.internal.lock:
             node = self._graph.find(key_or_ref)
-            found = self._graph.downstream([node]) if transitive else self._graph.consumers(node)
+            graph = self._graph
+            if graph.load_past and any(
+                map(graph.has_users_left, graph.downstream([node]) if transitive else [node])
+            ):
+                graph.recall()
+            found = graph.downstream([node]) if transitive else graph.consumers(node)
             return [other.belief for other in sorted({*found} - {node}, key=by_seq)]
 
     def why_out(self, key_or_ref: str) -> str | None:
@@ -229,6 +236,7 @@ class Queries:
         """A belief's status, confidence, justifications (`*` marks the support) and users, as text."""
         with self.internal.lock:
             node = self._graph.find(key_or_ref)
+            self._graph.links_of(node)  # all of them are shown
             support = self._state.supports.of(node) if node.live else None
             users = self.dependents(node.ref, transitive=False)
             return wording.explain(node, self.confidence(node.ref), support, users, self.now())
@@ -249,7 +257,7 @@ class Queries:
 
     def __repr__(self) -> str:
         with self.internal.lock:
-            keys, out = len(self._graph.keys), len(self._graph.nodes) - len(self)
+            keys, out = len(self._graph.keys), len(self._graph.nodes) + self._graph.past.revisions - len(self)
             return f"<{type(self).__name__} {keys} keys, {len(self)} IN, {out} OUT>"
 
 

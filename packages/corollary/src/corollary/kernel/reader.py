@@ -21,13 +21,13 @@ class Reader:
 
     def __init__(self, state: State, lock: Lock) -> None:
         self.lock, self._state = lock, state
-        self._graph, self._confidence = self._state.graph, self._state.confidences.of
+        self._graph = state.graph
 
     def __enter__(self) -> Reader:
         self.lock.acquire()
         try:
             self.now = self._state.clock()
-            self._state.weigh(self.now)
+            self._confidence = self._state.weigh(self.now).of
         except BaseException:
             self.lock.release()
             raise
@@ -57,7 +57,7 @@ class Reader:
                 ref = pending.pop()
                 done[ref] = entered[ref]
             elif ref not in entered:
-                node = nodes[ref]
+                node = nodes.get(ref) or self._graph.find(ref)
                 if node.live and len(node.valid) == 1:
                     record = node.valid[0].record
                     step = entered[ref] = new_step(node.belief, IN, node.worth or confidence(node), record)

@@ -76,7 +76,8 @@ class Registry:
             self._numbered += 1
             name = f"lambda:{self._numbered}"
             # A loaded base may use the name for a lambda that this process has never seen.
-            if name not in self.by_name and not self._graph.by_source.get(f"rule:{name}"):
+            source, graph = f"rule:{name}", self._graph
+            if not (name in self.by_name or graph.by_source.get(source) or source in graph.past.sources):
                 self._lambdas[id(fn)] = name
                 return name
 

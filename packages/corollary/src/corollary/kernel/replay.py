@@ -9,14 +9,17 @@ from tracecore import Log, Mismatch, MismatchKind, replay_report
 from ..belief import format_value, values_equal
 from ..errors import FormulaError
 from .ops.conclusions import check_formula
+from .persist.audit import with_audit
 from .state import State
 from .tms.graph import Link, arguments
 
 
 def replay(state: State, log: Log | None) -> dict[str, Any]:
     """The report on every justification, `IN` or `OUT`, that has a rule or a formula and was not erased."""
-    problems = log.verify()["problems"] if log else []
+    problems = with_audit(log, log.verify())["problems"] if log else []
     found = [Mismatch(0, f"entry {seq}", reason, MismatchKind.INTEGRITY) for seq, _, reason in problems]
+    if not problems:  # or the past cannot be read
+        state.graph.recall()
     steps = [link for link in state.graph.links() if link.record.rule or link.record.formula]
     steps = [link for link in steps if not link.node.erased]
     for number, link in enumerate(steps, 1):

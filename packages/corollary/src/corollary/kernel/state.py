@@ -6,7 +6,8 @@ be undone. Labels follow from the rest, so an undo puts the structure back and s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from heapq import heappop, heappush
 from typing import Any, ClassVar, Protocol
@@ -25,7 +26,7 @@ from .tms.constraints import Constraints
 from .tms.graph import ERASED, Graph, Link, Node
 from .tms.labeling import Labels
 from .tms.supports import Supports
-from .wording import give_reasons, why_in
+from .wording import give_reasons, history_event, why_in, why_out
 
 
 class Index(Protocol):
@@ -42,29 +43,67 @@ class State:
         self.trust, self.ledger, self.clock = trust, ledger, clock
         self.trail: list[tuple[Any, ...]] = []  # each a function and its arguments
         self.graph = Graph()
-        self.labels = Labels(self.graph)
-        self.supports = Supports()
-        self.confidences = Confidences(self.graph, trust, ledger)
         self.constraints = Constraints(self.graph, self.trail)
         self.rules = Registry(self.graph, self.trail)
-        self.documents: dict[str, str] = {}
-        self.history: list[Event | Link] = []
-        self.changes = ChangeLog()
-        self.expiries: list[tuple[timedelta, int, Link]] = []  # a heap with every link that can yet expire
         self.now = datetime.min  # the clock's last reading for a change
-        self.flips = 0  # how many labels have changed, as a measure of work done
-        self.indexes: dict[type, tuple[Index, dict[str, None]]] = {}  # each with the keys changed since
         self.strict = False
         self.read_only = ""  # why, if so
         self.listener: Callable[[events.Mutation], None] | None = None
+        self._unseen: dict[str, Node] | None = None  # during `refilling`, the revisions last reported `IN`
+        self._empty()
+
+    def _empty(self) -> None:
+        """Set up all that follows from events. A durable base does so whenever it reads its log anew."""
+        self.labels = Labels(self.graph)
+        self.supports = Supports()
+        self.confidences = Confidences(self.graph, self.trust, self.ledger)
+        self.documents: dict[str, str] = {}
+        self.history: list[Event | Link] = []
+        # What a durable base has read late: the history up to its opening, and the nodes' reasons by then.
+        self.earlier: list[Event] = []
+        self.earlier_reasons: dict[str, str] = {}
+        self.changes = ChangeLog()
+        self.expiries: list[tuple[timedelta, int, Link]] = []  # a heap with every link that can yet expire
+        self.indexes: dict[type, tuple[Index, dict[str, None]]] = {}  # each with the keys changed since
+        self.applying = False  # still set after an event of a durable base was cut off halfway
+
+    @contextmanager
+    def refilling(self) -> Iterator[None]:
+        """A block that fills the state anew. Rules and constraints stay, and the change log goes on."""
+        if self._unseen is None:  # else an earlier attempt failed
+            before = self.changes.before
+            nodes = (*self.graph.nodes.values(), *before)
+            # An interrupt may have left a node half built.
+            self._unseen = {
+                node.ref: node for node in nodes if before.get(node, getattr(node, "live", False))
+            }
+        self.trail.clear()
+        self.graph.clear()
+        self.ledger.book.forget(None)
+        self._empty()
+        yield
+        self.constraints.check_all()
+        self.changes = ChangeLog.since(self._unseen, self.graph)
+        for node in self.changes.before:
+            self.changes.reasons[node] = why_in(node.valid[0]) if node.live else node.reason or why_out(node)
+        self._unseen = None
 
     def apply(self, event: events.Mutation) -> list[Node]:
         """Make one change. Returns the nodes whose label it changed."""
         if self.read_only:
             raise ReadOnlyError(self.read_only)
-        if self.listener:
-            self.listener(event)
-        return self._HANDLERS[type(event)](self, event) or []
+        if not self.listener:
+            return self._HANDLERS[type(event)](self, event) or []
+        self.listener(event)
+        self.applying = True
+        changed = self._HANDLERS[type(event)](self, event) or []
+        self.applying = False
+        return changed
+
+    def whole_history(self) -> list[Event]:
+        """Everything that was done, oldest first."""
+        self.graph.recall()
+        return [*self.earlier, *map(history_event, self.history)]
 
     def undo(self, steps: int, history: int) -> None:
         """Go back to when the trail and the history had these lengths."""
@@ -134,7 +173,6 @@ class State:
         before = log.before
         old_reasons = [node.reason for node in changed]
         self.trail.append((_unlog, log, len(before), len(log.direct), changed, old_reasons))
-        self.flips += len(changed)
         for node in changed:
             if node not in before:
                 before[node] = not node.live

@@ -6,7 +6,7 @@ it changes. If the first base is used in the meantime, the trial moves to a copy
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
@@ -15,35 +15,7 @@ from .internal import Internal
 from .persist import snapshot
 from .state import State
 from .tms.graph import by_seq
-from .transaction import Lock
-
-
-class Tripwire:
-    """Stands in for a base's lock, which every use of the base takes, and calls `tripped` once it is held."""
-
-    def __init__(self, lock: Lock, tripped: Callable[[], None]) -> None:
-        self._lock, self._tripped = lock, tripped
-
-    def acquire(self, blocking: bool = True) -> bool:
-        """Take the lock, unless `tripped` raises."""
-        if not self._lock.acquire(blocking):
-            return False
-        try:
-            self._tripped()
-        except BaseException:
-            self._lock.release()
-            raise
-        return True
-
-    def release(self) -> None:
-        """Let go of the lock."""
-        self._lock.release()
-
-    def __enter__(self) -> bool:
-        return self.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
+from .transaction import Tripwire
 
 
 @contextmanager
@@ -85,6 +57,7 @@ def _over() -> NoReturn:
 
 def _copy(state: State) -> State:
     """A state with the same contents. It shares the records, and takes over the policy and the ledger."""
+    state.graph.recall()
     twin = State(state.trust, state.ledger, state.clock)
     graph, old = twin.graph, state.graph
     nodes = {node: graph.add_node(node.belief, ref) for ref, node in old.nodes.items()}
@@ -94,12 +67,14 @@ def _copy(state: State) -> State:
     links = old.links()
     for link in links:
         graph.add_link(link.record, nodes[link.node], link.action)
+    graph.order_keys(old.keys)
     graph.issued = old.issued
     expired = {link.record.id for link in links if link.off}
     snapshot.label(twin, lambda record: record.id in expired)
     twin.changes.before = {nodes[node]: was_live for node, was_live in state.changes.before.items()}
     twin.changes.direct = {nodes[node]: None for node in state.changes.direct}
     twin.documents, twin.history = dict(state.documents), list(state.history)
+    twin.earlier, twin.earlier_reasons = list(state.earlier), dict(state.earlier_reasons)
     twin.strict = state.strict
     twin.rules.take_all(state.rules)
     twin.constraints.expected = state.constraints.expected

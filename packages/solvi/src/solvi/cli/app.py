@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import ask, hook, listing, logs, project, recheck, reports, scaffold, search
+from . import ask, hook, listing, logs, project, recheck, reports, scaffold, sealing, search
 from .errors import GuardedGroup
 from .output import plain
 
@@ -29,7 +29,8 @@ _VERBS: dict[str, list[Callable[..., None]]] = {
     "Build": [scaffold.init, project.test, project.check],
     "Read a store": [listing.log, reports.show, reports.report],
     "Check a store": [logs.verify, recheck.replay, recheck.diff],
-    "Keep a store": [logs.copy, logs.erase],
+    "Keep a store": [logs.copy, logs.archive, logs.salvage, logs.erase],
+    "Let others check a store": [sealing.keygen, sealing.seal, sealing.receipt, sealing.verify_receipt],
 }
 for panel, verbs in _VERBS.items():
     for verb in verbs:

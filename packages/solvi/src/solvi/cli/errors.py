@@ -12,6 +12,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from tracecore import LogDamaged
 from tracecore.support import failure_text, mask_usage_errors, place_of, without_passwords
 
 from ..support.wording import error_text
@@ -44,6 +45,16 @@ def complain(error: BaseException) -> None:
     else:
         message = f"{error_text(error)} (set SOLVI_TRACEBACK=1 to see where)"
     say(f"solvi: {without_passwords(message)}", BAD, stderr=True)
+
+
+@contextmanager
+def failing_on_damage() -> Iterator[None]:
+    """End with exit code 1 if the block meets a damaged store."""
+    try:
+        yield
+    except LogDamaged as error:
+        complain(error)
+        raise typer.Exit(FAILED) from None
 
 
 class GuardedGroup(TyperGroup):

@@ -177,7 +177,7 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List the latest decisions, oldest first."""
-    with open_storage(_project(project, store=store).store, create=False) as storage:
+    with open_storage(_project(project, store=store).store, read_only=True) as storage:
         newest = (
             each
             for each in audits.decisions(storage, reverse=True)
@@ -215,7 +215,7 @@ def allow(
     if not _is_at_a_terminal():
         raise Misuse("a person must confirm this at a terminal, and standard input is not one")
     place = _project(project, store=store)
-    with open_storage(place.store, create=False) as storage:
+    with open_storage(place.store, read_only=True) as storage:
         stored = audits.find(storage, id) if id else audits.last_refused(storage)
     if not stored.meta.get("call") or stored.meta["outcome"] == ALLOW:
         raise Misuse(f"the decision {stored.id} stopped no call that could be made again")
@@ -247,7 +247,7 @@ def audit(
     if every and id:
         raise Misuse("give an id or --all, not both")
     place = _project(project, rules, store)
-    with open_storage(place.store, create=False) as storage:
+    with open_storage(place.store, read_only=True) as storage:
         chain = audits.chain_state(storage)
         replayed = _replayed(storage, place.load_rules(), id, every) if chain["ok"] else []
     flipped = [decision for decision in replayed if decision.differs]

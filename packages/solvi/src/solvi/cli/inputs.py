@@ -93,9 +93,9 @@ def listed(option: list[str] | None) -> list[str]:
     return [name.strip() for text in option or () for name in text.split(",")]
 
 
-def existing_store(where: str) -> TraceStorage:
+def existing_store(where: str, *, to_write: bool = False) -> TraceStorage:
     """The store at a path or URL. A mistyped name is an error, never a new, empty store."""
-    return open_storage(where, create=False)
+    return open_storage(where, create=False, read_only=not to_write)
 
 
 def read_filters(
@@ -129,7 +129,10 @@ def check_output(path: Path) -> None:
     is_store = os.path.exists(f"{owner}.head") or os.path.exists(f"{owner}-wal")
     if os.path.isfile(owner) and not is_store:
         with open(owner, "rb") as content:
-            is_store = content.read(16).startswith((b"SQLite format 3", b'{"v":1,"seq":'))
+            start = content.read(16)
+        if start.startswith(b"PRIVATE+KEY+"):
+            raise Misuse(f"{path} is a signing key, which would be lost; name another file")
+        is_store = start.startswith((b"SQLite format 3", b'{"v":1,"seq":'))
     if is_store:
         raise Misuse(f"{path} belongs to a store, whose records would be lost; name another file")
 

@@ -99,7 +99,7 @@ def diff(
 
     with ExitStack() as stack:
         if not isinstance(storage, TraceStorage):
-            storage = stack.enter_context(open_storage(storage, create=False))
+            storage = stack.enter_context(open_storage(storage, read_only=True))
         for stored in islice(storage.iter(progress=progress, on_damage=note_damage, **filters), limit):
             report.total += 1
             try:

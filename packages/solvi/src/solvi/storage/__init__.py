@@ -4,6 +4,7 @@ A `store` is a tracecore log whose records are laid out as `stored` says, and fo
 `quick` replays many of them fast. `summary` and `runs` count the decisions and the searches for a report.
 """
 
+from .recheck import verify_receipt
 from .store import (
     DamagedRecordWarning,
     JSONLStorage,
@@ -22,4 +23,5 @@ __all__ = [
     "Stored",
     "TraceStorage",
     "open_storage",
+    "verify_receipt",
 ]

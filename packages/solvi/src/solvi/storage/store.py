@@ -6,14 +6,14 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 from tracecore import (
     ERASURE,
     Anchor,
+    Archived,
     LogDamaged,
-    Mismatch,
     Problem,
     Progress,
     backend_of,
@@ -24,11 +24,12 @@ from tracecore import (
 from ..declare.outputs import MISSING
 from ..response import Response
 from ..strategist import SystemOrCatalog
-from ..support.wording import error_text
 from .query import Query, decision_tags, epoch
 from .quick import QuickReplay
+from .recheck import as_mismatch, replay_stored
 from .stored import ASK, PLAN, SEARCH, Stored, decision_body, search_body
 
+PathLike = str | os.PathLike[str]
 _Store = TypeVar("_Store", bound="TraceStorage")
 _Tell = Callable[[Problem], object]
 _PROGRESS_STEP = 100
@@ -55,8 +56,9 @@ class TraceStorage:
         clock: Callable[[], Any] | None = None,
         *,
         create: bool = True,
+        read_only: bool = False,
     ) -> None:
-        self.log = open_log(path, create=create, backend=self._backend)
+        self.log = open_log(path, create=create, backend=self._backend, read_only=read_only, owner="solvi")
         self.system, self.clock = system, clock or time.time
 
     @property
@@ -165,12 +167,45 @@ class TraceStorage:
         """`{"count", "hash"}` of the whole log. Keep it elsewhere, as an anchor for `verify`."""
         return self.log.head()._asdict()
 
-    def verify(self, anchor: Anchor | None = None, *, progress: Progress | None = None) -> dict[str, Any]:
+    def verify(
+        self,
+        anchor: Anchor | None = None,
+        *,
+        seal: PathLike | None = None,
+        public: PathLike | None = None,
+        archives: Iterable[PathLike] = (),
+        progress: Progress | None = None,
+    ) -> dict[str, Any]:
         """Check the whole log: `{"ok", "count", "head", "legacy", "problems": [(seq, id, reason)]}`.
 
+        A `seal` is checked with its `public` verifier key. `archives` must hold all that was moved out.
         `legacy` is always 0, since every record is chained. It is there for programs that read it.
         """
-        return {**self.log.verify(anchor, progress=progress), "legacy": 0}
+        with ExitStack() as stack:
+            parts = [stack.enter_context(open_log(where, read_only=True)) for where in archives]
+            report = self.log.verify(anchor, seal=seal, public=public, archives=parts, progress=progress)
+        return {**report, "legacy": 0}
+
+    def seal(self, key: PathLike) -> str:
+        """A signed note that commits to every record so far. `key` is the file that `keygen` wrote."""
+        return self.log.seal(key)
+
+    def receipt(self, id: str, seal: PathLike) -> dict[str, Any]:
+        """One record with the proof that it is under `seal` (a note or its file), for `verify_receipt`."""
+        return self.log.receipt(str(id), seal)
+
+    def archive(self, before: Any, to: PathLike, *, progress: Progress | None = None) -> Archived:
+        """Move the records older than `before` to a new store, or to the one last archived to.
+
+        Anchors and seals still hold. If this is interrupted, nothing is lost: call it again.
+        """
+        if self.log.owner() == "corollary":
+            raise ValueError(
+                f"{self.location} is a belief base; archive it with corollary, which keeps it whole"
+            )
+        cut = self.log.cut_before(epoch(before, "before"))
+        with open_log(to) as target:
+            return self.log.archive(cut, target, progress=progress)
 
     def replay_all(
         self,
@@ -188,13 +223,13 @@ class TraceStorage:
             failures[seq, id] = {"id": id, "seq": seq, "time": time, **{k: report[k] for k in _FAILURE_KEYS}}
 
         def note_damage(problem: Problem) -> None:
-            note(problem.seq, problem.id, None, replay_report(0, [_as_mismatch(problem.reason)]))
+            note(problem.seq, problem.id, None, replay_report(0, [as_mismatch(problem.reason)]))
 
         quick = QuickReplay(system)
         for stored in self._scan(ASK, Query(**filters), note_damage, progress):
             if stored.problem is None and quick.confirms(stored):
                 continue
-            if (report := _replay(stored, system, trust_models))["ok"]:
+            if (report := replay_stored(stored, system, trust_models))["ok"]:
                 quick.learn(stored)
             else:
                 note(stored.seq, stored.id, stored.time, report)
@@ -323,11 +358,13 @@ def open_storage(
     *,
     clock: Callable[[], Any] | None = None,
     create: bool = True,
+    read_only: bool = False,
 ) -> TraceStorage:
     """The store at a path or URL; a store is passed through, and takes `system` if it has none.
 
     `.db`, `.sqlite`, `.sqlite3` and `sqlite://` are SQLite, `postgresql://` is PostgreSQL, and any other
     path is JSON lines. With `create=False`, a store that does not exist raises `tracecore.LogNotFound`.
+    A `read_only` store is never created, takes no lock and refuses writes.
     """
     if isinstance(where, TraceStorage):
         where.system = system if where.system is None else where.system
@@ -335,7 +372,7 @@ def open_storage(
     if not isinstance(where, str | os.PathLike):
         raise TypeError(f"storage must be a path, a database URL or a store, not {type(where).__name__}")
     classes = {cls._backend: cls for cls in (JSONLStorage, SQLiteStorage, PostgresStorage)}
-    return classes[backend_of(where)](where, system, clock, create=create)
+    return classes[backend_of(where)](where, system, clock, create=create, read_only=read_only)
 
 
 def _winner_tag(decision_id: str) -> str:
@@ -352,19 +389,3 @@ def _wanted(stored: Stored, query: Query) -> bool:
         if stored.problem:
             return False
         raise
-
-
-def _as_mismatch(reason: str) -> Mismatch:
-    return Mismatch(0, "record", reason, "integrity")
-
-
-def _replay(stored: Stored, system: SystemOrCatalog, trust_models: bool) -> dict[str, Any]:
-    try:
-        response = stored.response(system)
-    except (ValueError, KeyError) as error:
-        report = replay_report(0, [Mismatch(0, "record", error_text(error), "error")])
-    else:
-        report = response.trace.replay(system, response.flow, trust_models)
-    if stored.problem:
-        return {**report, **replay_report(0, [*report["mismatches"], _as_mismatch(stored.problem)])}
-    return report

@@ -28,7 +28,7 @@ def show(value: Any) -> str:
     """A value as a reader writes it, with long text and collections cut short."""
     if value is None or type(value) in (bool, float) or (type(value) is int and value.bit_length() < 64):
         return repr(value)
-    if type(value) is str and len(text := repr(value[:MAX_SHOWN])) <= _short.maxstring:
+    if type(value) is str and len(text := repr(value[:MAX_SHOWN])) <= _short().maxstring:
         return text
     try:
         text = _short().repr(value)

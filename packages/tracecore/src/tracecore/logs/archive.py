@@ -13,12 +13,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from .backend import Backend, Change, Filter
 from .chain import ARCHIVE_END, ARCHIVED, ERASURE, Entry, Head, Problem, erased_by
 from .errors import LogError, damaged
-from .manifest import HASH_SIZE, VERSION, Manifest, hash_at, read_manifest
+from .manifest import HASH_SIZE, VERSION, Manifest, hash_at, manifests_of, read_manifest
 from .transaction import Draft, Readable, Transaction, WriteLock, as_batch, draft
 from .verifier import Progress, Verifier, examine
 
@@ -41,13 +42,13 @@ def move_out(
     log: Readable,
     source: Backend,
     cut: int,
-    target: Backend,
+    target: Backend | None,
     owner: str | None,
     also: Callable[[Transaction], object] | None,
     progress: Progress | None,
 ) -> Archived:
     """See `Log.archive`. Other writers wait for the second write only."""
-    if source.identity == target.identity:
+    if target and source.identity == target.identity:
         raise ValueError(f"{source.location} cannot be its own archive; name another place")
     if source.read_only:
         raise LogError(f"cannot archive {source.location}: it was opened read-only")
@@ -61,12 +62,13 @@ class _Move:
     """One attempt, on the log as it was when it was verified."""
 
     def __init__(
-        self, source: Backend, cut: int, target: Backend, owner: str | None, progress: Progress | None
+        self, source: Backend, cut: int, target: Backend | None, owner: str | None, progress: Progress | None
     ) -> None:
         self.source, self.cut, self.target, self.owner = source, cut, target, owner
         self.seen = _sound(source, progress)
         self.start, self.head = self.seen.origin.count, self.seen.head
-        self.moving: list[Manifest] = []  # manifests among the moved entries, which the log still needs
+        self.manifests: list[Manifest] = []  # of the entries that leave
+        self.moving: list[Manifest] = []  # manifests among those entries, which the log still needs
 
     def run(self, log: Readable, also: Callable[[Transaction], object] | None) -> Archived:
         if self.cut <= self.start:
@@ -74,18 +76,21 @@ class _Move:
         last = next(_stored(self.source, self.cut - 1, self.cut), None)
         if last is None or last.more:
             raise ValueError(f"{self.source.location} has no batch that ends before position {self.cut}")
-        WriteLock(self.target).run(self._addition)
+        to = self.target.location if self.target else ""
+        self.manifests = list(manifests_of(self._seen_entries(self.start, self.cut), to, self.owner))
+        if self.target:
+            WriteLock(self.target).run(partial(self._addition, self.target))
         WriteLock(self.source).run(lambda head: self._removal(Transaction(log, head), also))
         with suppress(LogError):  # a long reader may keep the space for now
             self.source.shrink()
         return Archived(self.cut - self.start, self.cut, self.head)
 
-    def _addition(self, head: Head) -> Change:
+    def _addition(self, target: Backend, head: Head) -> Change:
         """The write to the archive."""
         if not head.count:
-            return Change(self._entries_and_trailer(self.start, self.cut, _Erasures(), []))
-        held, erasures, trailer = _sound(self.target, None), _Erasures(), list[Entry]()
-        for entry in _stored(self.target, 0, head.count):
+            return Change(self._entries_and_trailer(self.start, self.cut, OpenErasures(), []))
+        held, erasures, trailer = _sound(target, None), OpenErasures(), list[Entry]()
+        for entry in _stored(target, 0, head.count):
             if trailer or entry.kind == ARCHIVE_END:
                 trailer.append(entry)
             elif entry.seq < self.start:
@@ -97,17 +102,27 @@ class _Move:
             or any(entry.kind not in (ARCHIVE_END, ARCHIVED, ERASURE) for entry in trailer)
         ):
             raise LogError(
-                f"{self.target.location} already holds other records; "
+                f"{target.location} already holds other records; "
                 f"name a new log, or the one that {self.source.location} was last archived to"
             )
         entries = self._entries_and_trailer(begin, max(end, self.cut), erasures, trailer)
         return Change(entries, keep=range(begin, self.start))
 
     def _entries_and_trailer(
-        self, begin: int, end: int, erasures: _Erasures, old_trailer: list[Entry]
+        self, begin: int, end: int, erasures: OpenErasures, old_trailer: list[Entry]
     ) -> Iterator[Entry]:
-        reached = self.start
-        for entry in _stored(self.source, self.start, end):
+        for entry in self._seen_entries(self.start, end):
+            erasures.note(entry)
+            yield entry
+        drafts = [draft(ARCHIVE_END, {"v": VERSION})]
+        drafts += erasures.drafts("erased before it was archived", old_trailer)
+        drafts += (draft(ARCHIVED, found.body(begin)) for found in self.seen.manifests if found.start < begin)
+        yield from as_batch(Head(end, hash_at(self.seen.hashes, end - 1)), drafts)
+
+    def _seen_entries(self, start: int, stop: int) -> Iterator[Entry]:
+        """The entries at these positions, which must still be those that were verified."""
+        reached, self.moving = start, []
+        for entry in _stored(self.source, start, stop):
             if entry.seq != reached or entry.hash != hash_at(self.seen.hashes, reached):
                 raise _Overtaken
             if fault := entry.fault():
@@ -116,17 +131,10 @@ class _Move:
                 raise ValueError(f"{self.source.location} is an archive, whose own end cannot be moved")
             if entry.kind == ARCHIVED and entry.seq < self.cut and (manifest := read_manifest(entry)):
                 self.moving.append(manifest)
-            erasures.note(entry)
             reached += 1
             yield entry
-        if reached != end:
+        if reached != stop:
             raise _Overtaken
-        drafts = [draft(ARCHIVE_END, {"v": VERSION}), *erasures.drafts(old_trailer)]
-        earlier = sorted(found for found in self.seen.manifests if found.stop <= begin)
-        if not earlier or earlier[-1].stop != begin:
-            earlier = [self._manifest(0, begin, "an earlier archive")]
-        drafts += _drafts_of(earlier)
-        yield from as_batch(Head(end, hash_at(self.seen.hashes, end - 1)), drafts)
 
     def _removal(self, transaction: Transaction, also: Callable[[Transaction], object] | None) -> Change:
         """The write to the log itself."""
@@ -136,36 +144,34 @@ class _Move:
             raise _Overtaken
         if also:
             also(transaction)
-        manifests = [*self.moving, self._manifest(self.start, self.cut, self.target.location)]
-        entries = as_batch(transaction.head, [*transaction.drafts, *_drafts_of(manifests)])
+        manifests = [draft(ARCHIVED, found.body()) for found in (*self.moving, *self.manifests)]
+        entries = as_batch(transaction.head, [*transaction.drafts, *manifests])
         transaction.entries += entries[: len(transaction.drafts)]
         transaction.ended, self.head = True, entries[-1].head
         return Change(entries, transaction.erased or (), range(self.cut, transaction.head.count))
 
-    def _manifest(self, start: int, stop: int, to: str) -> Manifest:
-        return Manifest(start, bytes(self.seen.hashes[start * HASH_SIZE : stop * HASH_SIZE]), to, self.owner)
 
-
-class _Erasures:
-    """The erased entries of an archive that no moved entry accounts for."""
+class OpenErasures:
+    """The erased entries in a part of a log that no entry in that part accounts for."""
 
     def __init__(self) -> None:
         self.open: set[int] = set()
 
     def note(self, entry: Entry) -> None:
+        """Take in the next entry."""
         if entry.body is None:
             self.open.add(entry.seq)
         elif entry.kind == ERASURE:
             self.open.difference_update(erased_by(entry) or ())
 
-    def drafts(self, old_trailer: Iterable[Entry]) -> Iterator[Draft]:
+    def drafts(self, reason: str, old_trailer: Iterable[Entry] = ()) -> Iterator[Draft]:
         """Entries that account for them. An erasure made in the archive itself keeps its time and reason."""
         for entry in old_trailer:
             if entry.kind == ERASURE and (seqs := sorted(self.open.intersection(erased_by(entry) or ()))):
                 self.open.difference_update(seqs)
                 yield draft(ERASURE, {**entry.data, "erased": seqs}, time=entry.time)
         if self.open:
-            yield draft(ERASURE, {"erased": sorted(self.open), "reason": "erased before it was archived"})
+            yield draft(ERASURE, {"erased": sorted(self.open), "reason": reason})
 
 
 def _sound(backend: Backend, progress: Progress | None) -> Verifier:
@@ -179,7 +185,3 @@ def _stored(backend: Backend, start: int, stop: int) -> Iterator[Entry]:
     wanted = Filter(start, stop)
     with backend.read(wanted, reverse=False) as reading:
         yield from (entry for entry in reading.entries if entry and wanted.admits(entry))
-
-
-def _drafts_of(manifests: Iterable[Manifest]) -> list[Draft]:
-    return [draft(ARCHIVED, body) for manifest in manifests for body in manifest.bodies()]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 VERSION = 1
 ERASURE = "erasure"  # the kind of the entries that record erasures
 # The log's other kinds of its own have a dot, which no caller's kind may have.
-ARCHIVED = "tracecore.archived"  # holds the hashes of entries that were moved out
+ARCHIVED = "tracecore.archived"  # holds the links of entries that were moved out
 ARCHIVE_END = "tracecore.end"  # in an archive, follows the last entry that was moved in
 ID_LENGTH = 16
 MAX_PROBLEMS = 10_000  # keeps the report on a wholly ruined log small
@@ -72,11 +72,11 @@ class Entry(NamedTuple):
 
     def is_linked(self) -> bool:
         """Does the hash match the fields that outlast an erasure?"""
-        return _link(*self[:6]) == self.hash
+        return link_hash(*self[:6]) == self.hash
 
     def fault(self) -> str | None:
         """Why the entry does not match its own hashes, if it does not."""
-        if _link(*self[:6]) != self.hash:
+        if link_hash(*self[:6]) != self.hash:
             return "the entry was edited: it does not match its hash"
         if self.body is None:
             return "the entry was edited after its erasure" if self.salt or self.tags else None
@@ -89,7 +89,7 @@ def next_entry(after: Head, time: float, kind: str, more: bool, tags: Iterable[s
     """The entry that follows `after`. Its random salt keeps an erased body from being guessed."""
     salt, keys = os.urandom(16).hex(), " ".join(sorted({tag_key(tag) for tag in tags}))
     fields = (after.count, time, kind, more, after.hash, _content(salt, keys, body))
-    return Entry(*fields, _link(*fields), salt, keys, body)
+    return Entry(*fields, link_hash(*fields), salt, keys, body)
 
 
 def erased_by(entry: Entry) -> list[int] | None:
@@ -121,6 +121,7 @@ def _content(salt: str, tags: str, body: str) -> str:
     return sha256(f"tracecore/1 body\n{salt}\n{tags}\n{body}".encode()).hexdigest()
 
 
-def _link(seq: int, time: float, kind: str, more: bool, prev: str, digest: str) -> str:
+def link_hash(seq: int, time: float, kind: str, more: bool, prev: str, digest: str) -> str:
+    """The hash of an entry with these fields."""
     text = f"tracecore/1 entry\n{seq}\n{time!r}\n{kind}\n{more * 1}\n{prev}\n{digest}"
     return sha256(text.encode()).hexdigest()

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from .archive import Archived, move_out
-from .backend import Backend, Change, Filter, Reading
+from .backend import FAR, Backend, Change, Filter, Reading, Side
 from .chain import ARCHIVE_END, ARCHIVED, EMPTY, ERASURE, ID_LENGTH, UNREADABLE, Entry, Head, Problem
 from .errors import LogError, damaged
-from .manifest import Manifest, read_manifest
+from .manifest import Manifest, hash_at, joined_hashes, read_manifest
 from .transaction import Transaction, WriteLock, Writing
 from .verifier import Anchor, Progress, Verifier, examine, judged
+
+if TYPE_CHECKING:
+    from .salvage import Salvaged
 
 T = TypeVar("T")
 _Log = TypeVar("_Log", bound="Log")
@@ -19,8 +23,8 @@ _Tell = Callable[[Problem], object]
 
 # Released logs do not name their owner, but the kind of the first entry gives it away, even once erased.
 _OWNERS = {
-    **dict.fromkeys(("ask", "search"), "solvi"),
-    **dict.fromkeys(("change", "content", "checkpoint"), "corollary"),
+    **dict.fromkeys(("ask", "search", "plan"), "solvi"),
+    **dict.fromkeys(("change", "content", "checkpoint", "kept", "start"), "corollary"),
 }
 _CONTENTS = {"solvi": "a store of solvi's decisions", "corollary": "a belief base of corollary's"}
 
@@ -110,20 +114,29 @@ class Log:
         wanted = Filter(start, stop, kind=kind, tags=tags, since=since, until=until)
         return self._entries(wanted, reverse, on_damage or self._refuse)
 
-    def entries_with(self, archives: Sequence[Log]) -> Iterator[Entry]:
-        """Stream every entry from position 0 on, taking the archived ones from `archives`."""
-        self._refuse_any(examine(self.backend, archives=[log.backend for log in archives]).problems)
-        parts = sorted(((first.seq, n, log) for n, log in enumerate(archives) if (first := log.first())))
-        origin, reached = first.seq if (first := self.first()) else 0, 0
-        for _, _, archive in parts:
-            for entry in archive.entries(reached, origin):
-                if entry.kind == ARCHIVE_END:
-                    break
-                reached += 1
-                yield entry
-        if reached < origin:
-            raise self._archived(reached)
-        yield from self.entries(reached)
+    def entries_with(
+        self, archives: Sequence[Log], start: int = 0, stop: int | None = None
+    ) -> Iterator[Entry]:
+        """Stream the entries at these positions, from here or from `archives`, which `verify` has passed.
+
+        Those that are in none of them are left out.
+        """
+        stop = FAR if stop is None else stop
+        parts = sorted(
+            (first.seq, n, log) for n, log in enumerate([*archives, self]) if (first := log.first())
+        )
+        for origin, _, log in parts:
+            if max(start, origin) < stop:
+                for entry in log.entries(max(start, origin), stop):
+                    if entry.kind == ARCHIVE_END:
+                        break
+                    start = entry.seq + 1
+                    yield entry
+
+    def is_archive(self) -> bool:
+        """Whether another log's entries were moved here."""
+        with self.backend.read(Filter(kind=ARCHIVE_END, hasty=True), reverse=True) as reading:
+            return any(entry and entry.kind == ARCHIVE_END for entry in reading.entries)
 
     def first(self) -> Entry | None:
         """The oldest entry that is still here and can be read. It is not checked."""
@@ -147,8 +160,25 @@ class Log:
             if any(
                 manifest.hash_at(seq)[:ID_LENGTH] == wanted.id for seq in range(manifest.start, manifest.stop)
             ):
-                raise KeyError(f"the record {entry_id} of {self.location} was archived to {manifest.to}")
+                raise KeyError(f"the record {entry_id} of {self.location} was {_fate(manifest)}")
         raise KeyError(f"{self.location} has no record with the id {entry_id!r}")
+
+    def hash_at(self, seq: int) -> str | None:
+        """The hash of the entry at this position, even an archived one; None if the log has none there."""
+        if (first := self.first()) and seq < first.seq:
+            return next((m.hash_at(seq) for m in self.manifests() if m.start <= seq < m.stop), None)
+        return next((entry.hash for entry in self.entries(seq, seq + 1, reverse=True)), None)
+
+    def hashes(self, start: int, stop: int) -> Iterator[str]:
+        """The hashes of the entries at these positions, archived ones included. Their chain is checked."""
+        origin = first.seq if (first := self.first()) else 0
+        if start < origin:
+            known = joined_hashes(self.manifests(), origin)
+            if first is None or known is None or hash_at(known, origin - 1) != first.prev:
+                self._refuse(Problem(0, "", f"a gap: {origin} missing or moved before entry {origin}"))
+            yield from (hash_at(known, seq) for seq in range(start, min(stop, origin)))
+        if max(start, origin) < stop:
+            yield from (entry.hash for entry in self.entries(max(start, origin), stop))
 
     def count(self, kind: str) -> int:
         """How many entries of this kind are not erased."""
@@ -168,15 +198,60 @@ class Log:
                         yield found
 
     def verify(
-        self, anchor: Anchor | None = None, *, archives: Sequence[Log] = (), progress: Progress | None = None
+        self,
+        anchor: Anchor | None = None,
+        *,
+        seal: str | PathLike[str] | None = None,
+        public: str | PathLike[str] | None = None,
+        archives: Sequence[Log] = (),
+        progress: Progress | None = None,
     ) -> dict[str, Any]:
         """Check the whole log, giving `{"ok", "count", "head", "problems"}`.
 
-        `anchor` is an earlier head (also as a dict or `"COUNT:HASH"`); nothing else exposes a full rewrite.
-        If entries were moved out, `"archived"` says how many. `count` has them only if `archives` are given,
-        which must then hold them all.
+        Only an `anchor`, which is an earlier head (also as a dict or `"COUNT:HASH"`), or a `seal` with its
+        `public` verifier key exposes a full rewrite. A seal that holds adds `"sealed"`, its count.
+        `"archived"` and `"compacted"` say how many entries are gone, if any are. `count` has the archived
+        ones only if `archives` are given, which must then hold them all.
         """
-        return examine(self.backend, anchor, [log.backend for log in archives], progress).summary()
+        backends = [log.backend for log in archives]
+        if seal is None and public is None:
+            return examine(self.backend, anchor, backends, progress).summary()
+        if seal is None or public is None:
+            raise ValueError("a seal is checked with its verifier key: give both the seal and the public key")
+        from .seals.checking import verify_sealed
+
+        return verify_sealed(lambda: examine(self.backend, anchor, backends, progress, True), seal, public)
+
+    def seal(self, key: str | PathLike[str]) -> str:
+        """A signed note that commits to every entry so far. `key` is the file that `keygen` wrote.
+
+        The entries that are new since the last seal are checked, and a damaged log is not sealed.
+        """
+        from .seals import notes, tree
+
+        return tree.seal_log(self, notes.signing_key(key))
+
+    def receipt(self, entry_id: str, seal: str | PathLike[str]) -> dict[str, Any]:
+        """One entry with the proof that it is under `seal` (a note or its file), for `verify_receipt`."""
+        from .seals.receipts import FORMAT, VERSION
+
+        note, (proven,) = self.prove([self.find(entry_id)], seal)
+        return {"format": FORMAT, "version": VERSION, **proven, "seal": note}
+
+    def prove(self, entries: Sequence[Entry], seal: str | PathLike[str]) -> tuple[str, list[dict[str, Any]]]:
+        """The text of a seal, and each of these entries as `{"record", "proof"}`."""
+        from .seals.checking import proven_records
+
+        return proven_records(self, entries, seal)
+
+    def salvage_to(self, target: Log, *, side: Side = "ours", progress: Progress | None = None) -> Salvaged:
+        """Copy the whole batches before the first damage into an empty log. This log is never changed.
+
+        It needs no head. Of a file with git's conflict markers it reads one `side`, "ours" or "theirs".
+        """
+        from .salvage import salvage
+
+        return salvage(self.backend, target.backend, side, progress)
 
     def copy_to(self, target: Log, *, progress: Progress | None = None) -> Head:
         """Copy every entry, hashes and all, into an empty log. A damaged log is not copied."""
@@ -215,7 +290,7 @@ class Log:
     def archive(
         self,
         cut: int,
-        target: Log,
+        target: Log | None,
         *,
         also: Callable[[Transaction], object] | None = None,
         progress: Progress | None = None,
@@ -224,8 +299,11 @@ class Log:
 
         Positions, anchors and seals stay as they are. The entries are safe in `target` before they leave,
         so after an interruption, call this again. `also` may add to the transaction that removes them.
+        With None for `target`, they are dropped for good.
         """
-        return move_out(self, self.backend, cut, target.backend, self.owner(), also, progress)
+        return move_out(
+            self, self.backend, cut, target.backend if target else None, self.owner(), also, progress
+        )
 
     def close(self) -> None:
         """Let go of any connections. Using the log again opens new ones."""
@@ -306,14 +384,18 @@ class Log:
         )
 
     def _archived(self, seq: int) -> LogError:
-        where = next((f" to {found.to}" for found in self.manifests() if found.start <= seq < found.stop), "")
-        return LogError(
-            f"entry {seq} of {self.location} was archived{where}; open the log again, or the archive"
+        fate = next(
+            (_fate(found) for found in self.manifests() if found.start <= seq < found.stop), "archived"
         )
+        return LogError(f"entry {seq} of {self.location} was {fate}; open the log again, or the archive")
 
-    def _refuse(self, problem: Problem) -> None:
+    def _refuse(self, problem: Problem) -> NoReturn:
         raise damaged(self.location, problem)
 
     def _refuse_any(self, problems: Sequence[Problem]) -> None:
         if problems:
             self._refuse(problems[0])
+
+
+def _fate(manifest: Manifest) -> str:
+    return f"archived to {manifest.to}" if manifest.to else "compacted away"

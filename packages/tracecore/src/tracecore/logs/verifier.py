@@ -91,7 +91,15 @@ class Verifier:
         """What `Log.verify` gives."""
         found = {"ok": not self.problems, "count": self.count, "head": self.head._asdict()}
         found["problems"] = sorted(self.problems)
-        return {**found, "archived": self.origin.count} if self.origin.count and self.manifests else found
+        if self.origin.count and self.manifests:
+            dropped = sum(stop - start for start, stop in self.dropped())
+            gone = {"archived": self.origin.count - dropped, "compacted": dropped}
+            found |= {name: count for name, count in gone.items() if count}
+        return found
+
+    def dropped(self) -> set[tuple[int, int]]:
+        """The spans of positions whose entries were not archived but compacted away."""
+        return {(m.start, m.stop) for m in self.manifests if not m.to and m.stop <= self.origin.count}
 
     def report(self, seq: int, entry_id: str, reason: str) -> None:
         """Note a problem."""
@@ -186,7 +194,7 @@ def examine(
 
 
 def _examine_archives(whole: Verifier, archives: Sequence[Backend], progress: Progress | None) -> None:
-    spans = []
+    spans = list(whole.dropped())
     for archive in archives:
         with archive.snapshot() as reading:
             part, stop = Verifier(reading.head, keep_hashes=True), None
@@ -204,7 +212,8 @@ def _examine_archives(whole: Verifier, archives: Sequence[Backend], progress: Pr
         if reached < (start := min(start, whole.origin.count)):
             whole.report(reached, "", f"entries {reached} to {start - 1} are in none of the archives given")
         reached = max(reached, stop)
-    whole.count += 0 if whole.problems else whole.origin.count
+    if not whole.problems:
+        whole.count += whole.origin.count - sum(stop - start for start, stop in whole.dropped())
 
 
 def as_head(anchor: Anchor) -> Head:

@@ -90,7 +90,7 @@ def conclude(
     if node:
         belief, ref = node.belief, node.ref
     else:
-        revision = len(key.revisions) + 1 if key else 1
+        revision = key.next_revision() if key else 1
         ref = f"{name}@{revision}"
         belief = new_belief(
             name, value if type(value) in SCALARS else detach(value), step.source, revision, claim,
@@ -122,6 +122,8 @@ def _refuse_circular_defeat(
     # Every such loop enters some defeater through a justification that needs something.
     if not graph.derived_defeater and name not in graph.gates:
         return
+    if name in graph.past.unless or (node and graph.has_users_left(node)):
+        graph.recall()
     gate = graph.gates.get(name)
     queue = [(link.node, False) for link in node.all_users()] if node else []
     queue += [(link.node, True) for link in gate.all_users()] if gate else []
@@ -129,6 +131,8 @@ def _refuse_circular_defeat(
     for reached, defeating in queue:
         if reached.name in unless or (defeating and reached in needed):
             raise CircularDefeatError(f"{name!r} would depend on its own absence, through {reached.ref}")
+        if graph.has_users_left(reached):
+            graph.recall()
         gate = graph.gates.get(reached.name)
         following = [(link.node, defeating) for link in reached.all_users()]
         following += [(link.node, True) for link in gate.all_users()] if gate else []

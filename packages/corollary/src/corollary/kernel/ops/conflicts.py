@@ -77,11 +77,11 @@ def apply_resolution(state: State, now: datetime, conflict: Conflict, resolution
     state.apply(Resolve(now, conflict.id, [node.ref for node in losers]))
     if resolution.authoritative:
         for node in losers:
-            learn(state, now, node, accountable(node.links), False, reason)
+            learn(state, now, node, accountable(state.graph.links_of(node)), False, reason)
         # That a constraint holds again says nothing of whether the other values are true.
         for node in sides if conflict.kind == ConflictKind.VALUE else ():
             if node.live:
-                learn(state, now, node, accountable(node.links), True, reason)
+                learn(state, now, node, accountable(state.graph.links_of(node)), True, reason)
 
 
 def default_reason(conflict: Conflict) -> str:

@@ -20,13 +20,16 @@ from .premises import document_text
 
 def of_key(state: State, now: datetime, name: str) -> Erase:
     """The erasure of every revision of a key, and of each revision that was ever derived from one."""
-    nodes = state.graph.downstream(state.graph.key(name).revisions, unless=False)
+    key = state.graph.key(name)
+    state.graph.recall()
+    nodes = state.graph.downstream(key.revisions, unless=False)
     return Erase(now, [node.ref for node in sorted(nodes, key=by_seq)], [])
 
 
 def of_document(state: State, now: datetime, name: str) -> Erase:
     """The erasure of a document."""
     document_text(state, name)
+    state.graph.recall()
     return Erase(now, [], [name])
 
 
@@ -38,9 +41,10 @@ def scrub(state: State, event: Erase) -> None:
     refs = set(event.refs)
     for i, entry in enumerate(state.history):
         if (entry.node.ref if isinstance(entry, Link) else entry.ref) in refs:
-            old = history_event(entry)
-            state.history[i] = Event(old.at, old.action, old.ref, "" if old.action == "erase" else ERASED)
+            state.history[i] = _without_detail(history_event(entry))
+    state.earlier = [_without_detail(entry) if entry.ref in refs else entry for entry in state.earlier]
     for ref in event.refs:
+        state.earlier_reasons.pop(ref, None)
         node = state.graph.nodes[ref]
         source = _bare(node.belief.source)
         node.belief = replace(node.belief, value=None, claim="", metadata={ERASED: True}, source=source)
@@ -59,6 +63,10 @@ def scrub(state: State, event: Erase) -> None:
         return f"{ref}: {ERASED}" if colon and ref in refs else reason
 
     state.ledger.book.reword(reword)
+
+
+def _without_detail(old: Event) -> Event:
+    return Event(old.at, old.action, old.ref, "" if old.action == "erase" else ERASED)
 
 
 def _emptied(record: Justification) -> Justification:

@@ -47,7 +47,7 @@ def assert_premise(
         node = key.holding(value) or _revivable(key, value)
         if supersede:
             rivals = tuple(n.ref for n in key.believed() if not values_equal(n.belief.value, value))
-    revision = node.belief.revision if node else len(key.revisions) + 1 if key else 1
+    revision = node.belief.revision if node else key.next_revision() if key else 1
     record = new_justification(
         f"j{state.graph.issued + 1}", f"{name}@{revision}", PREMISE, (), (), (), source, None, None,
         prior, valid_until, half_life, "", now,

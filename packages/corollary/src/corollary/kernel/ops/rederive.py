@@ -6,12 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tracecore import EncodeError
+
 from ...belief import Belief
 from ...changes import Derived, Pending, Rederivation
 from ...errors import CircularDefeatError, FormulaError
 from ...evidence.conclusions import Conclusion, task_of
 from ...records import check_fraction, instant, typed
 from ...textmatch import value_in_text
+from ...values import TooDeep
 from ..state import State
 from ..step import Step
 from ..tms.graph import Key, Link, Node, arguments
@@ -108,6 +111,8 @@ class Repair:
             return self._by_model(link, present, missing, rederiver)
         except CircularDefeatError as error:
             return str(error)
+        except (EncodeError, TooDeep) as error:
+            return f"the new value cannot be kept: {error}"
 
     def _by_rule(self, link: Link, name: str, ants: list[Node]) -> str:
         rule = self._state.rules.by_name.get(name)

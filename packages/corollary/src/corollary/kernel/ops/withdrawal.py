@@ -9,7 +9,7 @@ from ...documents.document import prepare
 from ...errors import NotBelievedError
 from ...evidence.restatement import survives
 from ...source import Source
-from ..events import PutDocument, Restore, Withdraw
+from ..events import Expire, PutDocument, Restore, Withdraw
 from ..state import State
 from ..tms.graph import Link, Node
 from ..wording import why_out
@@ -32,7 +32,7 @@ def retract(state: State, now: datetime, name: str, reason: str, blame: bool) ->
     elif not (nodes := node.key.believed()):
         raise NotBelievedError(f"{name!r} is not believed ({why_out(node)}), so there is nothing to retract")
     for node in nodes if blame else ():
-        if not (sources := accountable(node.links)):
+        if not (sources := accountable(state.graph.links_of(node))):
             raise ValueError(
                 f"{node.ref} rests only on rules or formulas, so no source is at fault; "
                 "retract the wrong input instead"
@@ -45,13 +45,21 @@ def retract(state: State, now: datetime, name: str, reason: str, blame: bool) ->
 
 def restore(state: State, now: datetime, name: str) -> Node:
     """Undo the retraction of a ref, or of a key's latest retracted revision."""
-    node = state.graph.find(name)
+    graph = state.graph
+    node = graph.find(name)
     if name != node.ref:
-        retracted = (n for n in reversed(node.key.revisions) if n.retracted is not None and not n.erased)
-        node = next(retracted, node)
+        last = node.key.revisions[-1]
+        revisions = [last] if last.retracted is not None and not last.erased else graph.revisions(node.key)
+        node = next((n for n in reversed(revisions) if n.retracted is not None and not n.erased), node)
     if node.erased:
         raise NotBelievedError(f"{node.ref} was erased, so it cannot be restored")
     if node.retracted is not None:
+        if graph.past.wakes(node.ref, is_here=True):
+            graph.recall()
+        if graph.recalled:  # no refresh has seen the evidence that was still in the log
+            due = [(node.ref, k.record.id) for k in node.links if not k.off and k.record.expired(now)]
+            if due:
+                state.apply(Expire(due))
         state.apply(Restore(now, node.ref))
     elif name != node.ref:
         raise NotBelievedError(f"{name!r} has no retracted revision to restore")
@@ -60,7 +68,7 @@ def restore(state: State, now: datetime, name: str) -> Node:
 
 def retract_source(state: State, now: datetime, source: Source, reason: str, blame: bool) -> list[Node]:
     """Withdraw every justification that a source gave. Returns the nodes that went `OUT`."""
-    said = _by_node(state.graph.by_source.get(source.id, ()))
+    said = _by_node(state.graph.said_by(source.id))
     for node, links in said.items() if blame else ():
         if node.retracted is None:
             learn(state, now, node, accountable(links), False, reason or "retracted")
@@ -74,7 +82,7 @@ def replace_document(state: State, now: datetime, name: str, text: str) -> list[
     prepare(text)
     broken = [
         link
-        for link in state.graph.by_source.get(Source.document(name).id, ())
+        for link in state.graph.said_by(Source.document(name).id)
         if not survives(old, text, link.record.source, link.node.belief.value, strict=state.strict)
     ]
     return _withdraw(state, now, _by_node(broken), f"document {name!r} changed")
@@ -91,7 +99,7 @@ def _withdraw(state: State, now: datetime, groups: dict[Node, list[Link]], reaso
     """A revision with no other justification is retracted, which can be undone; others lose these."""
     items: list[tuple[str, str | None, str]] = []
     for node, links in groups.items():
-        if len(links) < len(node.links):
+        if len(links) < len(state.graph.links_of(node)):
             items += [(node.ref, link.record.id, reason) for link in links]
         elif node.retracted is None:
             items.append((node.ref, None, reason))

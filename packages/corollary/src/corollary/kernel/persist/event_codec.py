@@ -6,12 +6,12 @@ wrote) by owner: a ref, or `document NAME`, which no ref can look like.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from tracecore import encode
 
-from ...belief import Belief, parse_ref
+from ...belief import Belief, new_belief, parse_ref
 from ...files import Convert
 from ...justification import Justification
 from ...ledger import Outcome
@@ -19,9 +19,11 @@ from ...records import parse_time
 from .. import events
 from ..tms.graph import ERASED
 
+Shape = dict[str, Any]
 Content = list[tuple[str, Any]]
 Reveal = Callable[[str], Any]  # an owner's next piece of content, or None if it was erased
 
+BELIEVING = frozenset({"assert", "support", "renew", "derive", "rederive"})
 _BLANK_BELIEF = {"value": None, "claim": "", "metadata": {ERASED: True}}
 
 
@@ -46,8 +48,8 @@ def pack(event: events.Mutation) -> tuple[dict[str, Any], Content]:
             private = _given(detail=public["source"].pop("detail"), formula=public.pop("formula"))
             private |= _given(note=public.pop("note"))
             if belief:
-                private["belief"] = {"value": encode(belief.value), "claim": belief.claim}
-                private["belief"]["metadata"] = encode(belief.metadata)
+                extras = _given(claim=belief.claim, metadata=encode(belief.metadata))
+                private["belief"] = {"value": encode(belief.value), **extras}
             shape = {"do": action, "justification": {k: v for k, v in public.items() if v not in (None, [])}}
             shape |= _given(new=belief is not None, replaces=replaces, supersedes=supersedes)
             shape["content"] = hide(record.conclusion, private)
@@ -82,9 +84,14 @@ def pack(event: events.Mutation) -> tuple[dict[str, Any], Content]:
 
 def unpack(shape: Mapping[str, Any], reveal: Reveal, read: Convert) -> events.Mutation:
     """Undo `pack`. Erased content comes back blank."""
+    if shape["do"] in BELIEVING:
+        public = shape["justification"]
+        private = (reveal(public["conclusion"]) if shape["content"] else None) or {}
+        record, belief = records(public, private, "new" in shape, read)
+        return events.Believe(
+            shape["do"], record, belief, shape.get("replaces"), tuple(shape.get("supersedes", ()))
+        )
     match shape["do"]:
-        case "assert" | "support" | "renew" | "derive" | "rederive":
-            return _believe(shape, reveal, read)
         case "withdraw":
             items = [
                 (ref, id, (reveal(ref) or ERASED) if hidden else "") for ref, id, hidden in shape["items"]
@@ -101,11 +108,8 @@ def unpack(shape: Mapping[str, Any], reveal: Reveal, read: Convert) -> events.Mu
                 shape["name"], (reveal(document_owner(shape["name"])) or {}).get("text")
             )
         case "outcome":
-            ref = shape.get("ref")
-            reason = (reveal(ref) or f"{ref}: {ERASED}") if ref else shape["reason"]
-            return events.Record(
-                shape["source"], Outcome(parse_time(shape["at"]), shape["correct"], reason), ref
-            )
+            outcome = Outcome(parse_time(shape["at"]), shape["correct"], outcome_reason(shape, reveal))
+            return events.Record(shape["source"], outcome, shape.get("ref"))
         case "reset":
             return events.Reset(shape["source"])
         case "erase":
@@ -113,22 +117,66 @@ def unpack(shape: Mapping[str, Any], reveal: Reveal, read: Convert) -> events.Mu
     raise ValueError(f"unknown event {shape['do']!r}")
 
 
-def _believe(shape: Mapping[str, Any], reveal: Reveal, read: Convert) -> events.Believe:
-    public = shape["justification"]
-    private = (reveal(public["conclusion"]) if shape["content"] else None) or {}
+def outcome_reason(shape: Mapping[str, Any], reveal: Reveal) -> str:
+    """The reason of an outcome. One about a revision is content, and may have been erased."""
+    ref = shape.get("ref")
+    reason: str = (reveal(ref) or f"{ref}: {ERASED}") if ref else shape["reason"]
+    return reason
+
+
+def records(
+    public: Mapping[str, Any], private: Mapping[str, Any], is_new: bool, read: Convert
+) -> tuple[Justification, Belief | None]:
+    """A justification from its shape and its content, and the revision that it makes, if it `is_new`."""
     source = {**public["source"], "detail": private.get("detail", {})}
-    record = Justification.from_dict({**public, **private, "source": source}, read)
-    belief = None
-    if shape.get("new"):
-        key, revision = parse_ref(record.conclusion)
-        held = private.get("belief", _BLANK_BELIEF)
-        belief = Belief(
-            key, read(held["value"]), record.source, revision or 1, held["claim"], record.confidence,
-            record.created_at, read(held["metadata"]),
-        )  # fmt: skip
-    return events.Believe(
-        shape["do"], record, belief, shape.get("replaces"), tuple(shape.get("supersedes", ()))
-    )
+    hidden = {name: private[name] for name in ("formula", "note") if name in private}
+    record = Justification.from_dict({**public, **hidden, "source": source}, read)
+    if not is_new:
+        return record, None
+    key, revision = parse_ref(record.conclusion)
+    held = private.get("belief", _BLANK_BELIEF)
+    return record, new_belief(
+        key, read(held["value"]), record.source, revision or 1, held.get("claim", ""), record.confidence,
+        record.created_at, read(held["metadata"]) if "metadata" in held else {},
+    )  # fmt: skip
+
+
+def abridge(rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each row with only the fields in which it differs from the one before. None marks a field it lacks."""
+    short, last = [], dict[str, Any]()
+    for row in rows:
+        fields = sorted(row.keys() | last.keys())
+        short.append({name: row.get(name) for name in fields if row.get(name) != last.get(name)})
+        last = row
+    return short
+
+
+def expand(short: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Undo `abridge`."""
+    row: dict[str, Any] = {}
+    for fields in short:
+        row = row | fields
+        if None in fields.values():
+            row = {name: value for name, value in row.items() if value is not None}
+        yield row
+
+
+def abridge_shapes(shapes: list[Shape]) -> list[Shape]:
+    """A call's events as they are stored: a justification has only its `changes` from the one before."""
+    short = iter(abridge(shape["justification"] for shape in shapes if "justification" in shape))
+    stored = list(map(dict, shapes))
+    for shape in stored:
+        if shape.pop("justification", None):
+            shape["changes"] = next(short)
+    return stored
+
+
+def expand_shapes(stored: list[Shape]) -> list[Shape]:
+    """Undo `abridge_shapes`, in place. Version 1 has every justification in full."""
+    short = [shape for shape in stored if "changes" in shape]
+    for shape, public in zip(short, expand(shape.pop("changes") for shape in short), strict=True):
+        shape["justification"] = public
+    return stored
 
 
 def _given(**fields: Any) -> dict[str, Any]:

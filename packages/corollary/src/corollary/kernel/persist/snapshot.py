@@ -16,7 +16,6 @@ from ...trust import TrustPolicy
 from ..state import State
 from ..tms.graph import Cell, Gate, Graph, Link, Node
 from ..tms.order import components
-from ..wording import history_event
 
 FORMAT = "corollary.beliefbase"
 PLAIN_VERSION = 2
@@ -27,6 +26,8 @@ def to_dict(state: State, with_ledger: bool) -> dict[str, Any]:
     """The snapshot of a base."""
     contents, tagged = write_values(lambda write: dump(state, write))
     data = {"format": FORMAT, "version": TAGGED_VERSION if tagged else PLAIN_VERSION, **contents}
+    if any(len(key.revisions) + 1 < key.next_revision() for key in state.graph.keys.values()):
+        data["compacted"] = True
     if with_ledger:
         data["ledger"] = state.ledger.to_dict()
     if names := list(dict.fromkeys([*state.constraints.expected, *state.constraints.by_name])):
@@ -46,7 +47,9 @@ def to_json(data: dict[str, Any]) -> bytes:
 
 def dump(state: State, write: Convert) -> dict[str, Any]:
     """The beliefs, justifications, documents and history, with users' values passed through `write`."""
+    history = state.whole_history()
     nodes = list(state.graph.in_order())
+    reasons = ((node.ref, node.reason or state.earlier_reasons.get(node.ref)) for node in nodes)
     return {
         "beliefs": [
             {
@@ -58,10 +61,10 @@ def dump(state: State, write: Convert) -> dict[str, Any]:
         ],
         "justifications": [link.record.to_dict(write) for link in state.graph.links()],
         "documents": dict(state.documents),
-        "reasons": {node.ref: node.reason for node in nodes if node.reason},
+        "reasons": {ref: reason for ref, reason in reasons if reason},
         "history": [
             {"at": event.at.isoformat(), "action": event.action, "ref": event.ref, "detail": event.detail}
-            for event in map(history_event, state.history)
+            for event in history
         ],
     }
 
@@ -79,7 +82,7 @@ def fill(
         state.documents[name] = typed(text, str, "a document")
     history = [_event(entry) for entry in typed(data.get("history", []), list, "history")]
     state.history += history
-    _add_nodes(graph, typed(data["beliefs"], list, "beliefs"), history, read)
+    _add_nodes(graph, typed(data["beliefs"], list, "beliefs"), history, read, data.get("compacted") is True)
     for ref, reason in typed(data.get("reasons", {}), dict, "reasons").items():
         if ref in graph.nodes:
             graph.nodes[ref].reason = typed(reason, str, "a reason")
@@ -109,13 +112,17 @@ def _event(entry: Mapping[str, Any]) -> Event:
     return new_event(parse_time(entry["at"]), action, ref, detail)
 
 
-def _add_nodes(graph: Graph, entries: list[Any], history: list[Event], read: Convert) -> None:
+def _add_nodes(
+    graph: Graph, entries: list[Any], history: list[Event], read: Convert, compacted: bool
+) -> None:
     for entry in entries:
         belief = Belief.from_dict(entry["belief"], read)
+        key = graph.keys.get(belief.key)
+        skipped = belief.revision - (key.next_revision() if key else 1)
+        if skipped < 0 or (skipped and not compacted):
+            raise ValueError(f"the revisions of {belief.key!r} are not numbered 1, 2, 3 and so on")
         node = graph.add_node(belief, belief.ref)
         node.note_stand_ins()
-        if belief.revision != len(node.key.revisions):
-            raise ValueError(f"the revisions of {belief.key!r} are not numbered 1, 2, 3 and so on")
         if typed(entry.get("retracted", False), bool, "retracted"):
             node.retracted = typed(entry.get("retract_reason") or "", str, "retract_reason")
     # The file groups revisions by key, so only the history tells in what order they were made.

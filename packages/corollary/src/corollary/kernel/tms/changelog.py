@@ -12,6 +12,22 @@ class ChangeLog:
     def __init__(self) -> None:
         self.before: dict[Node, bool] = {}  # whether each was live
         self.direct: dict[Node, None] = {}  # those asserted, retracted, restored or expired themselves
+        self.reasons: dict[Node, str] = {}  # for those that were read anew, and so have none
+
+    @classmethod
+    def since(cls, believed: dict[str, Node], graph: Graph) -> ChangeLog:
+        """The log that leads from these `IN` revisions of an earlier graph to the labels of this one."""
+        log = cls()
+        for ref, old in believed.items():
+            node = graph.nodes.get(ref)
+            if node is None:
+                node, old.live, old.reason = old, False, "no longer in the store's live state"
+            if not node.live:
+                log.before[node] = True
+        log.before.update(
+            {node: False for ref, node in graph.nodes.items() if node.live and ref not in believed}
+        )
+        return log
 
     def truncate(self, changed: int, direct: int) -> None:
         """Go back to when the log had these lengths."""
@@ -24,7 +40,7 @@ class ChangeLog:
         """A change for each node whose label is not what it was."""
         kinds = ChangeKind.OUT, ChangeKind.IN
         return [
-            new_change(kinds[node.live], node.belief, node.reason)
+            new_change(kinds[node.live], node.belief, node.reason or self.reasons.get(node, ""))
             for node, was_live in self.before.items()
             if node.live is not was_live
         ]

@@ -29,6 +29,10 @@ class Constraints:
         """The names of the expected constraints that were not added again."""
         return [name for name in self.expected if name not in self.by_name]
 
+    def check_all(self) -> None:
+        """Take note that anything may have changed."""
+        self._unchecked, self._violated = dict.fromkeys(self.by_name), {}
+
     def notice(self, changed: list[Node]) -> None:
         """Take note that these nodes changed."""
         for node in changed:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from operator import attrgetter
 from typing import Any
 
 from tracecore import find_opaque
 
-from ...belief import Belief, values_equal
+from ...belief import Belief, parse_ref, values_equal
 from ...errors import UnknownBeliefError
 from ...justification import Justification
 from ...values import SCALARS, detach
+from .past import Past
 from .small_sets import added, removed
 
 by_seq = attrgetter("seq")
@@ -145,6 +146,10 @@ class Key:
     revisions: Sequence[Node]
     live: Sequence[Node]  # those that are `IN`, in no order
 
+    def next_revision(self) -> int:
+        """The number of the next revision. Not all earlier ones need be here."""
+        return self.revisions[-1].belief.revision + 1
+
     def believed(self) -> list[Node]:
         """The revisions that are `IN`, oldest first."""
         return sorted(self.live, key=lambda node: node.belief.revision)
@@ -194,6 +199,10 @@ class Graph:
     """
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Begin with nothing."""
         self.keys: dict[str, Key] = {}
         self.nodes: dict[str, Node] = {}  # by ref
         self.gates: dict[str, Gate] = {}
@@ -201,11 +210,50 @@ class Graph:
         self.issued = 0  # the highest N of any id `jN`
         self.derived_defeater = False  # whether an `unless` key ever had a justification that needs anything
         self.tick = count(1).__next__  # gives every `seq` and `stamp`
+        # A durable base opens with what is live. Whatever needs more must ask `past`, and `recall` it.
+        self.past = Past()
+        self.load_past: Callable[[], None] | None = None
+        self.past_expired: set[str] = set()  # the ids in it that have expired since
+        self.recalled = False
+
+    def recall(self) -> None:
+        """Read what a durable base has left in its log, if anything."""
+        if self.load_past:
+            self.load_past()
 
     def find(self, name: str) -> Node:
         """The revision that a key or ref means."""
         node = self.nodes.get(name)
+        if node is None and self.past.revisions and name not in self.keys and self._may_be_left(name):
+            self.recall()
+            node = self.nodes.get(name)
         return self.key(name).current() if node is None else node
+
+    def _may_be_left(self, ref: str) -> bool:
+        name, revision = parse_ref(ref)
+        return name in self.keys and 0 < (revision or 0) < self.keys[name].next_revision()
+
+    def revisions(self, key: Key) -> Sequence[Node]:
+        """Every revision of a key, old ones included."""
+        if self.past.revisions and len(key.revisions) < key.revisions[-1].belief.revision:
+            self.recall()
+        return key.revisions
+
+    def links_of(self, node: Node) -> Sequence[Link]:
+        """Every justification of a revision, old ones included."""
+        if node.ref in self.past.thinned:
+            self.recall()
+        return node.links
+
+    def said_by(self, source_id: str) -> Sequence[Link]:
+        """Every justification that a source gave, old ones included."""
+        if source_id in self.past.sources:
+            self.recall()
+        return self.by_source.get(source_id, ())
+
+    def has_users_left(self, node: Node) -> bool:
+        """Whether `consumers` would give more after a `recall`."""
+        return node.ref in self.past.used or node.name in self.past.unless
 
     def key(self, name: str) -> Key:
         """The key of this name."""
@@ -217,6 +265,14 @@ class Graph:
 
     def link(self, ref: str, link_id: str) -> Link | None:
         """A revision's justification with this id, if it has one."""
+        link = self.link_here(ref, link_id)
+        if link is None and (ref in self.past.thinned or (self.past.revisions and ref not in self.nodes)):
+            self.recall()
+            return self.link_here(ref, link_id)
+        return link
+
+    def link_here(self, ref: str, link_id: str) -> Link | None:
+        """The same, without reading the past."""
         node = self.nodes.get(ref)
         for link in reversed(node.links) if node else ():
             if link.record.id == link_id:
@@ -249,6 +305,24 @@ class Graph:
         node.retracted = node.parked = node.worth = node.readers = node.recipes = None
         node.reason = node.lacks = ""
         return node
+
+    def order_keys(self, names: Iterable[str]) -> None:
+        """Put the keys in this order. A key's first revision, which gave it its place, may be gone."""
+        for name in names:
+            self.keys[name] = key = self.keys.pop(name)
+            key.seq = self.tick()
+
+    def put_in_order(self) -> None:
+        """Sort every collection of nodes or links by `seq`, after older ones were added."""
+        for node in sorted(self.nodes.values(), key=by_seq):
+            self.nodes[node.ref] = self.nodes.pop(node.ref)
+            if len(node.links) > 1:
+                node.links, node.recipes = sorted(node.links, key=by_seq), None
+        for key in self.keys.values():
+            if len(key.revisions) > 1:
+                key.revisions = sorted(key.revisions, key=by_seq)
+        for links in self.by_source.values():
+            links.sort(key=by_seq)
 
     def remove_node(self, node: Node) -> None:
         """Undo `add_node`."""
@@ -327,6 +401,7 @@ class Graph:
         if name not in self.gates:
             key = self.keys.get(name)
             self.gates[name] = Gate(name, len(self.gates), live=not (key and key.live))
-            if key and any(link.needs for node in key.revisions for link in node.links):
+            links = (link for node in key.revisions for link in node.links) if key else ()
+            if name in self.past.derived or any(link.needs for link in links):
                 self.derived_defeater = True
         return self.gates[name]

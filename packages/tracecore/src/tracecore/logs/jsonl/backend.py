@@ -11,7 +11,7 @@ from typing import IO
 from ...support.files import is_at, read_cache, write_cache
 from ...support.locks import lock, unlock
 from ..backend import Backend, Filter, Reading, Side
-from ..chain import EMPTY, Entry, Head
+from ..chain import EMPTY, Entry, Head, Problem
 from ..errors import LogError, LogNotFound
 from ..transaction import WriteLock
 from .files import Files
@@ -28,6 +28,7 @@ class JSONLBackend(Backend):
     def __init__(self, location: str, create: bool, read_only: bool) -> None:
         self._files = files = Files(location)
         super().__init__(location, files.path, read_only)
+        self._known: tuple[object, Tail | None] = None, None
         if os.path.isdir(files.path):
             raise LogError(f"{location} is a folder; name a file in it, such as log.jsonl")
         if not (os.path.exists(files.path) or os.path.exists(files.head)):
@@ -55,10 +56,11 @@ class JSONLBackend(Backend):
         """Every line, whatever the head says."""
         with ExitStack() as stack:
             with self._files.errors("read"):
-                head = b"".join(one_side((head_content(self._files.head) or b"").splitlines(True), side))
+                head = b"".join(one_side((head_content(self._files.head) or b"").splitlines(True), side, []))
                 file = stack.enter_context(open(self._files.path, "rb"))
+            problems: list[Problem] = []
             lines = (line for _, line in lines_between(file, 0, file.seek(0, os.SEEK_END)))
-            yield Reading(parse_head(head), map(parse_entry, one_side(lines, side)), [])
+            yield Reading(parse_head(head), map(parse_entry, one_side(lines, side, problems)), problems)
 
     def writer(self) -> JSONLWriter:
         """A new turn at writing."""
@@ -100,9 +102,20 @@ class JSONLBackend(Backend):
                 file = stack.enter_context(open(self._files.path, "rb"))  # noqa: SIM115
             except FileNotFoundError:
                 return io.BytesIO(), Tail(io.BytesIO(), self._files.head)
-            tail = Tail(file, self._files.head, busy)
+            tail = self._tail_of(file, busy)
             if is_at(file, self._files.path):  # else it was rewritten just now
                 return file, tail
+
+    def _tail_of(self, file: IO[bytes], busy: bool) -> Tail:
+        """Finding it reads the last line, which may be huge, so a poll of an unchanged file does not."""
+        status = os.fstat(file.fileno())
+        stamp = status.st_ino, status.st_size, status.st_ctime_ns, head_content(self._files.head)
+        known_stamp, tail = self._known
+        if tail is None or stamp != known_stamp:
+            tail = Tail(file, self._files.head, busy)
+            if not tail.problem and tail.head == tail.recorded and tail.end == status.st_size:
+                self._known = stamp, tail
+        return tail
 
     def _scan(self, file: IO[bytes], tail: Tail, wanted: Filter, reverse: bool) -> Iterator[Entry | None]:
         with self._files.errors("read"):

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from ..backend import Side
-from ..chain import VERSION, Entry, Head
+from ..chain import VERSION, Entry, Head, Problem
 
 BLOCK = 8192
 _BOM = b"\xef\xbb\xbf"
@@ -114,14 +114,19 @@ def offset_of(file: IO[bytes], end: int, seq: int) -> int:
     return low
 
 
-def one_side(lines: Iterable[bytes], side: Side) -> Iterator[bytes]:
+def one_side(lines: Iterable[bytes], side: Side, problems: list[Problem]) -> Iterator[bytes]:
     """The lines without git's conflict markers, and of each conflict only one side."""
-    inside = None
+    inside, left = None, 0
     for line in lines:
         if (marker := line.removeprefix(_BOM)[:7]) in _CONFLICT:
             inside = _CONFLICT[marker]
         elif inside in (None, side):
             yield line
+        elif inside != "base":
+            left += 1
+    if left:
+        other = "theirs" if side == "ours" else "ours"
+        problems.append(Problem(0, "", f"a git conflict: {left} entries of the side {other!r} were not read"))
 
 
 def _bare(line: bytes) -> bytes:
