@@ -88,6 +88,7 @@ def test_running_totals_equal_a_full_evaluation(case, seed):
     for turn in range(12):
         for kind in annealer.kinds:
             kind.make(board.rng.choice([0, 2, 1e9]))
+            board.confirm()
             plan, checks = board.plan(), board.terms.checks
             assert plan in allowed
             assert board.cost == pytest.approx(float(case.cost(plan)), abs=1e-9)

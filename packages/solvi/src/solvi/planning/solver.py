@@ -59,6 +59,7 @@ class Solver:
         """Search until there is a proof or a limit is reached."""
         try:
             stop = self._drive(self._search())
+            self.annealer.take_stock()
             if self.prover.stop is Stop.IMPOSSIBLE and stop is None:
                 self._drive(self._shrink())
         except KeyboardInterrupt:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from heapq import nlargest
-from math import inf, log
+from math import exp, inf, log
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from .board import Board, Rated
@@ -12,8 +13,9 @@ from .prices import Prices
 
 BATCH = 400  # work between two changes of prices and temperature; judging one piece is one unit of work
 TRY = 0.5  # the work of drawing a move
-PROBES = 400  # sample moves from which the temperatures are taken
-EAGER = 3_000  # a plan of more cells or items is too slow to copy at each gain, so it is copied once a batch
+PROBES = 600  # sample moves from which the temperatures are taken
+STOCK = 2  # work between two copies of the best plan, as a multiple of what the last copy took
+STEER = 0.03  # how far one batch may steer the temperature
 GROWTH = 5  # each cycle is this many times as long as the one before
 
 
@@ -37,10 +39,12 @@ class Annealer:
         self.moves = 0
         self.hot = self.cold = self.temperature = self.typical = 1.0
         self._distance = (inf, inf)
+        self._steering, self._uphill = 1.0, 0
+        self._due = self._checked = 0.0  # in moves
         self._gain = [1.0] * len(self.kinds)  # how much each kind of move has changed the score of late
         self._spent = [1.0] * len(self.kinds)  # and for how much work
         self._credit = [0.0] * len(self.kinds)
-        self._take_stock()
+        self.take_stock()
 
     def run(self, span: Span) -> Iterator[None]:
         """Anneal in ever longer cycles, pausing after each few moves. It goes on until the caller stops."""
@@ -64,8 +68,14 @@ class Annealer:
         """Spend the span on going from one stage of a cycle to another, where 0 is hot and 1 is cold."""
         begin = span.spent()
         while self.kinds and self.moves < self.budget and (done := (span.spent() - begin) / span.total) < 1:
-            self.temperature = self.hot * (self.cold / self.hot) ** (start + (end - start) * done)
+            stage, moves, uphill = start + (end - start) * done, self.moves, self._uphill
+            self.temperature = self._steering * self.hot * (self.cold / self.hot) ** stage
             yield from self.batch()
+            if shares := self.board.UPHILL:
+                wanted = (self.moves - moves) * shares[0] * (shares[1] / shares[0]) ** stage
+                step = max(-2.0, (wanted - self._uphill + uphill) / (wanted + 1))
+                self._steering = min(max(self._steering * exp(STEER * step), 0.01), 10.0)
+        self.take_stock()
 
     def warm_up(self) -> Iterator[None]:
         """Learn the checks' units and the scale of the costs, and let the board prepare."""
@@ -73,7 +83,7 @@ class Annealer:
             yield from self.calibrate(units=True)
             self.prices.reset(10 * self.typical)
             yield from self.board.prepare()
-            self._take_stock()
+            self.take_stock()
             yield from self.calibrate(units=True)
             self.prices.reset(2 * self.typical)
             self.temperature = self.hot
@@ -104,7 +114,8 @@ class Annealer:
                 yield
             self._gain[number] *= 0.99
             self._spent[number] = self._spent[number] * 0.99 + 1e-9
-        self._take_stock()
+        if self.moves >= self._due:
+            self.take_stock()
         self.prices.adapt(self.temperature)
         board.bound_memory()
         yield
@@ -112,7 +123,7 @@ class Annealer:
     def _make(self, number: int, allowance: float) -> float:
         """Make moves of one kind until they have done this much work. Returns the work done."""
         board, make, temperature = self.board, self.kinds[number].make, self.temperature
-        random, work, faults, eager = board.random, board.work, board.faults, board.size <= EAGER
+        random, work, faults = board.random, board.work, board.faults
         before, tries, gain, most = work[0], 0, 0.0, self.budget - self.moves
         end = before + allowance
         while work[0] + tries * TRY < end and tries < most:
@@ -120,21 +131,27 @@ class Annealer:
             # The threshold is drawn first, so that a move can be dropped as soon as it is sure to pass it.
             if (rise := make(-temperature * log(1.0 - random()))) is not None:
                 gain += min(abs(rise), 3 * temperature) / temperature
-                if not faults and board.cost < self.best_cost and (eager or self.best is None):
-                    self._take_stock()
+                self._uphill += rise > 0
+                if not faults and board.cost < self.best_cost and self.moves + tries >= self._due:
+                    self.take_stock()
         self.moves += tries
         done = work[0] - before + tries * TRY
         self._gain[number] += gain
         self._spent[number] += done
         return done
 
-    def _take_stock(self) -> None:
-        board = self.board
+    def take_stock(self) -> None:
+        """Keep the current plan if it is the best, or the least illegal."""
+        board, work = self.board, self.board.work[0]
+        if (not board.faults and board.cost < self.best_cost) or self.moves > self._checked + 100 * board.size:
+            board.confirm()
+            self._checked = self.moves
         if not board.faults:
             if type(board.cost) is float and board.cost < self.best_cost:
                 board.reprice()  # or rounding alone could pass for a gain
             if board.cost < self.best_cost:
                 self.best, self.best_cost = board.plan(), board.cost
+                self._due = self.moves + STOCK * (board.work[0] - work + board.size // 200)
         elif self.best is None and (distance := self.prices.distance()) < self._distance:
             self.nearest, self._distance = board.plan(), distance
 
@@ -155,7 +172,7 @@ class Annealer:
         sizes = sorted(abs(rise) for rise in rises if abs(rise) > 1e-9 * abs(board.cost))
         if sizes:
             self.typical = sizes[len(sizes) // 2]
-            self.hot = board.HOT * self.typical
-            self.cold = min(self.hot, board.COLD * sizes[len(sizes) // 20])
+            self.hot, self.cold = board.temperatures(self.typical, fmean(sizes[: 1 + len(sizes) // 10]))
+            self.cold = min(self.cold, self.hot)
         elif units:
             self.hot = self.cold = 0.3

@@ -39,13 +39,12 @@ class Move(NamedTuple):
 class Board(ABC, Generic[C]):
     """What all shapes share. `C` is how a shape describes a change.
 
-    Invariant: `costs`, `scores` and `faults` are what judging every piece of `plan()` afresh would give, and
+    Invariant, after `confirm`: `costs`, `scores` and `faults` are what judging every piece of `plan()` afresh would give, and
     `cost` is the sum of `costs`, up to rounding since the last `reprice`.
     """
 
-    # The first and last temperature of a cycle, as shares of a typical and of a small rise in cost.
-    HOT: ClassVar[float]
-    COLD: ClassVar[float]
+    # If set, the temperature is steered so that this share of moves goes uphill as a cycle starts, and ends.
+    UPHILL: ClassVar[tuple[float, float] | None] = None
 
     def __init__(self, problem: Problem[Shape], terms: Terms, rng: Random, size: int, width: int) -> None:
         """`size` counts the cells or items, and `width` the values in a typical piece."""
@@ -72,6 +71,10 @@ class Board(ABC, Generic[C]):
         """The kinds of change that this plan allows."""
 
     @abstractmethod
+    def temperatures(self, typical: float, small: float) -> tuple[float, float]:
+        """The first and last temperature of a cycle, given how much sample moves changed the cost."""
+
+    @abstractmethod
     def plan(self) -> Any:
         """The current plan, as new plain data."""
 
@@ -90,6 +93,9 @@ class Board(ABC, Generic[C]):
     def prepare(self) -> Iterator[None]:
         """Learn what the moves need to know, pausing often so that the caller can look at the clock."""
         return iter(())
+
+    def confirm(self) -> None:  # noqa: B027 (only a board that guesses has anything to do)
+        """Make the invariant hold, if it may rest on guesses."""
 
     def judge_of(self, family: Family) -> Judge:
         """The judge of a family, at this board's prices."""
@@ -113,6 +119,12 @@ class Board(ABC, Generic[C]):
         self.costs.append(0)
         self.scores.append(0)
         return len(self.labels) - 1
+
+    def drop_pieces(self, after: int) -> None:
+        """Forget the pieces with a higher number than this. A `load` must follow."""
+        for pieces in (self.labels, self.judges, self.memos, self.costs, self.scores):
+            del pieces[after + 1 :]
+        self.boosts.clear()
 
     def penalty(self, number: int, faults: Faults) -> float:
         """The price of a piece's faults."""

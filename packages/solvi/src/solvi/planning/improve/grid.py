@@ -28,8 +28,6 @@ class GridBoard(Board[Edit]):
     by adding and looks their verdict up without building a `Counter`.
     """
 
-    HOT, COLD = 0.25, 0.25
-
     def __init__(self, problem: Problem[Grid], terms: Terms, rng: Random) -> None:
         shape = problem.shape
         self.names, self.height, self.width = shape.rows, len(shape.rows), len(shape.columns)
@@ -61,6 +59,10 @@ class GridBoard(Board[Edit]):
                 for row, domains in zip(self.names, self.domains, strict=True)
             }
         )
+
+    def temperatures(self, typical: float, small: float) -> tuple[float, float]:
+        """Costs often have two scales, such as cover and wishes, and a cycle must pass through both."""
+        return 0.2 * typical, 0.25 * small
 
     def moves(self) -> list[Move]:
         """Those that a grid of this size allows."""

@@ -22,7 +22,7 @@ NEIGHBOURS = 6  # for each item, how many are remembered of those that it has st
 class OrderBoard(Board[Line]):
     """The only piece is the whole plan. `line` holds the items that are not pinned, and moves change that."""
 
-    HOT, COLD = 0.3, 0.4
+    UPHILL = (0.02, 0.0025)
 
     def __init__(self, problem: Problem[Order], terms: Terms, rng: Random) -> None:
         items, start = problem.shape.items, problem.start or ()
@@ -51,15 +51,19 @@ class OrderBoard(Board[Line]):
             self.rng.shuffle(rest)
         return (*line, *rest)
 
+    def temperatures(self, typical: float, small: float) -> tuple[float, float]:
+        """Only a first guess: sample moves say little of the small steps between good orders."""
+        return 0.4 * small, 0.1 * small
+
     def moves(self) -> list[Move]:
         """Repeated items get a move that keeps their sequence; distinct ones move towards old neighbours."""
         if len(self.beside) < 2:
             return []
-        moves = [Move(self.shift, 2.0), Move(self.swap, 1.0), Move(self.shift_block, 0.5)]
+        moves = [Move(self.swap, 1.0), Move(self.shift_block, 0.5)]
         if self.repeats:
-            moves += [Move(self.push, 3.0), Move(self.reverse, 0.2)]
+            moves += [Move(self.shift, 6.0), Move(self.push, 0.5), Move(self.reverse, 0.2)]
         else:
-            moves += [Move(self.reverse, 1.0), Move(self.rejoin, 2.0)]
+            moves += [Move(self.shift, 2.0), Move(self.reverse, 1.0), Move(self.rejoin, 2.0)]
         return [*moves, Move(self.revert, 1.0)] if self.charge else moves
 
     def plan(self) -> Line:
@@ -161,9 +165,12 @@ class OrderBoard(Board[Line]):
         return self._try(tuple(line), limit)
 
     def _stretch(self) -> tuple[int, int]:
-        """Two or more neighbouring positions. Short stretches are the likeliest."""
+        """Two or more neighbouring positions. Short stretches are the likeliest, unless items repeat."""
         random, size = self.random, self.size
-        length = min(size, 1 + int(size ** random() * (1 + 2 * random())))
+        if self.repeats and random() < 0.9:  # a short move then seldom changes the cost, and wastes a call
+            length = min(size, 2 + int(size * (0.12 + 0.25 * random())))
+        else:
+            length = min(size, 1 + int(size ** random() * (1 + 2 * random())))
         start = int(random() * (size - length + 1))
         return start, start + length
 

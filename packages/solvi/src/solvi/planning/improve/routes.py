@@ -18,8 +18,6 @@ from .rebuild import Edit, Rebuilder, Route
 class RoutesBoard(Board[Edit]):
     """The pieces are the routes, numbered from 1. One more, `out`, holds the items that are left out."""
 
-    HOT, COLD = 0.25, 0.15
-
     def __init__(self, problem: Problem[Routes], terms: Terms, rng: Random) -> None:
         shape = problem.shape
         self.items, self.vehicles, self.optional = shape.items, shape.vehicles, set(shape.optional)
@@ -64,6 +62,10 @@ class RoutesBoard(Board[Edit]):
         if self.items and self.terms.rows:
             yield from self.nearness.learn()
             yield from self.rebuilder.build(self.strays)
+
+    def temperatures(self, typical: float, small: float) -> tuple[float, float]:
+        """Ruin and recreate needs little heat, and nothing moves below a fiftieth of the typical rise."""
+        return 0.25 * typical, 0.02 * typical
 
     def moves(self) -> list[Move]:
         """Ruin and recreate needs checks or costs for each route; the other moves do not."""
