@@ -70,7 +70,7 @@ class Annealer:
         while self.kinds and self.moves < self.budget and (done := (span.spent() - begin) / span.total) < 1:
             stage, moves, uphill = start + (end - start) * done, self.moves, self._uphill
             self.temperature = self._steering * self.hot * (self.cold / self.hot) ** stage
-            yield from self.batch()
+            yield from self.batch(stage)
             if shares := self.board.UPHILL:
                 wanted = (self.moves - moves) * shares[0] * (shares[1] / shares[0]) ** stage
                 step = max(-2.0, (wanted - self._uphill + uphill) / (wanted + 1))
@@ -101,7 +101,7 @@ class Annealer:
             (checks[check].part.name, board.labels[number]) for number, check in worst if check < len(checks)
         ]
 
-    def batch(self) -> Iterator[None]:
+    def batch(self, stage: float) -> Iterator[None]:
         """Give each kind of move its share of one batch of work, and then adapt the prices."""
         board, size = self.board, max(BATCH, self.board.size // 2)
         rates = [gain / spent for gain, spent in zip(self._gain, self._spent, strict=True)]
@@ -116,7 +116,7 @@ class Annealer:
             self._spent[number] = self._spent[number] * 0.99 + 1e-9
         if self.moves >= self._due:
             self.take_stock()
-        self.prices.adapt(self.temperature)
+        self.prices.adapt(self.temperature, stage)
         board.bound_memory()
         yield
 
@@ -143,7 +143,9 @@ class Annealer:
     def take_stock(self) -> None:
         """Keep the current plan if it is the best, or the least illegal."""
         board, work = self.board, self.board.work[0]
-        if (not board.faults and board.cost < self.best_cost) or self.moves > self._checked + 100 * board.size:
+        if (
+            not board.faults and board.cost < self.best_cost
+        ) or self.moves > self._checked + 100 * board.size:
             board.confirm()
             self._checked = self.moves
         if not board.faults:

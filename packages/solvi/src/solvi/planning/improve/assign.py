@@ -15,7 +15,7 @@ from .groups import GroupsBoard, Option
 MAX_CHAIN = 5  # items that one move may displace
 LONG = 0.15  # the share of moves that may displace more than one other item
 FOCUS = 0.6  # how often an item whose groups cost nothing is passed over
-FORCE = 0.03
+FORCE = 0.03  # the share of moves from a legal plan that do not look out for clashes
 
 
 class AssignBoard(GroupsBoard):
@@ -109,7 +109,9 @@ class AssignBoard(GroupsBoard):
     def _fellows(self, item: int) -> tuple[int, ...]:
         _, _, checked, links = self.current[item]
         first = len(checked) if len(links) > len(checked) else 0
-        return tuple(self.members[links[first + int(self.random() * (len(links) - first))][0]]) if links else ()
+        return (
+            tuple(self.members[links[first + int(self.random() * (len(links) - first))][0]]) if links else ()
+        )
 
     def _displace(self, item: int, value: Any, limit: float) -> float | None:
         """Try a value. Mostly, items that it would clash with take the place that this one leaves."""

@@ -39,8 +39,8 @@ class Move(NamedTuple):
 class Board(ABC, Generic[C]):
     """What all shapes share. `C` is how a shape describes a change.
 
-    Invariant, after `confirm`: `costs`, `scores` and `faults` are what judging every piece of `plan()` afresh would give, and
-    `cost` is the sum of `costs`, up to rounding since the last `reprice`.
+    Invariant, after `confirm`: `costs`, `scores` and `faults` are what judging every piece of `plan()` afresh
+    would give, and `cost` is the sum of `costs`, up to rounding since the last `reprice`.
     """
 
     # If set, the temperature is steered so that this share of moves goes uphill as a cycle starts, and ends.
@@ -94,7 +94,7 @@ class Board(ABC, Generic[C]):
         """Learn what the moves need to know, pausing often so that the caller can look at the clock."""
         return iter(())
 
-    def confirm(self) -> None:  # noqa: B027 (only a board that guesses has anything to do)
+    def confirm(self) -> None:
         """Make the invariant hold, if it may rest on guesses."""
 
     def judge_of(self, family: Family) -> Judge:

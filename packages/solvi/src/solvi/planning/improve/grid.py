@@ -17,6 +17,7 @@ from .board import Board, Move, Rated
 Line = tuple[Hashable, ...]
 Edit = tuple[tuple[int, Line], ...]  # rows by number, each with its new line
 
+RIVALS = 4  # half of the moves go to the dearest of a column and this many others
 _LENGTHS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5)  # of a block of cells, drawn evenly from this list
 _LONG_LENGTHS = (1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 7, 7, 9, 14)
 
@@ -116,7 +117,7 @@ class GridBoard(Board[Edit]):
     def fill_twice(self, limit: float) -> float | None:
         """Give new values to two cells of a row."""
         random, row = self.random, self._row()
-        line, cells = list(self.lines[row]), {int(random() * self.width), int(random() * self.width)}
+        line, cells = list(self.lines[row]), {self._a_column(), int(random() * self.width)}
         for at in cells:
             domain = self.domains[row][at]
             line[at] = domain[int(random() * len(domain))]
@@ -126,13 +127,12 @@ class GridBoard(Board[Edit]):
         """Swap two blocks of one row."""
         random, row = self.random, self._row()
         length = _LENGTHS[int(random() * len(_LENGTHS))]
-        spare = self.width - 2 * length + 1
-        if spare <= 0:
-            return None
-        first, second = int(random() * spare), int(random() * spare)
+        last = self.width - length
+        first, second = min(self._a_column() - int(random() * length), last), int(random() * (last + 1))
         if first > second:
             first, second = second, first
-        second += length
+        if first < 0 or first + length > second:
+            return None
         line, a, b = self.lines[row], first + length, second + length
         new = line[:first] + line[second:b] + line[a:second] + line[first:a] + line[b:]
         return self._rewrite(row, new, (*range(first, a), *range(second, b)), limit)
@@ -204,8 +204,17 @@ class GridBoard(Board[Edit]):
 
     def _block(self, lengths: tuple[int, ...]) -> tuple[int, int]:
         length = min(lengths[int(self.random() * len(lengths))], self.width)
-        start = int(self.random() * (self.width - length + 1))
+        start = max(0, min(self._a_column() - int(self.random() * length), self.width - length))
         return start, start + length
+
+    def _a_column(self) -> int:
+        """A column at random; often the dearest of a few."""
+        random, width, scores, pieces = self.random, self.width, self.scores, self.counted or self.upright
+        at = int(random() * width)
+        for _ in range(RIVALS if pieces and random() < 0.5 else 0):
+            if scores[pieces[other := int(random() * width)]] > scores[pieces[at]]:
+                at = other
+        return at
 
     def _rewrite(self, row: int, line: Line, cells: Iterable[int], limit: float) -> float | None:
         """Try a new line for one row. The counts come first: they are nearly always remembered."""

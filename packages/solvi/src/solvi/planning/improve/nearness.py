@@ -33,11 +33,13 @@ class _Lazy(dict[Hashable, Any]):
 class Nearness:
     """A model in which a route costs the sum of `alone[item]` and of `link[a][b]` for neighbours a, b.
 
+    The link is much dearer if a followed by b breaks a check, even with no other item.
+
     Attributes:
         near: For each item, the nearest others, nearest first.
         bulk: For each item, how much it adds to what the checks find wrong with an overfull route.
         additive: Whether the model gave the true cost of all routes tried on one vehicle.
-        uniform: Whether it did so on every vehicle tried.
+        rates: For each vehicle whose costs seem to rise in step with the model's, how steeply they do.
         blind: The numbers of the checks that seem not to care about the order within a route.
     """
 
@@ -47,11 +49,12 @@ class Nearness:
         self.alone: dict[Hashable, float] = {}
         self.near: dict[Hashable, list[Hashable]] = {item: [] for item in items}
         self.bulk: dict[Hashable, float] = dict.fromkeys(items, 0.0)
-        self.additive = self.uniform = False
+        self.additive = False
+        self.rates: dict[Hashable, float] = {}
         self.blind: set[int] = set()
         self.link = _Lazy(self._links_from)
         self._unfit: set[Hashable] = set()  # items that break a check even alone
-        self._clashes: set[tuple[Hashable, Hashable]] = set()
+        self._clash = 0.0
 
     def learn(self) -> Iterator[None]:
         """Fill in the attributes, pausing often."""
@@ -66,6 +69,7 @@ class Nearness:
             if faults:
                 self._unfit.add(item)
             yield
+        self._clash = max(map(abs, self.alone.values()))
         yield from self._test_guesses()
         yield from self._find_neighbours()
         yield from self._weigh()
@@ -74,25 +78,29 @@ class Nearness:
         """Drop the links if they have grown many; they are judged again when they are needed."""
         if sum(map(len, self.link.values())) > 1_500_000:
             self.link.clear()
-            self._clashes.clear()
 
     def _verdict(self, route: tuple[Hashable, ...]) -> Verdict:
         return self.judge(self.vehicle, route, inf)
+
+    def _link(self, first: Hashable, second: Hashable) -> tuple[float, bool]:
+        """What it adds to join two items, and whether that alone breaks a check."""
+        cost, faults = self._verdict((first, second))
+        clash = bool(faults) and self._unfit.isdisjoint((first, second))
+        return cost - self.alone[first] - self.alone[second], clash
 
     def _links_from(self, first: Hashable) -> _Lazy:
         def link(second: Hashable) -> float:
             if first is END or second is END:
                 return 0
-            cost, faults = self._verdict((first, second))
-            if faults and self._unfit.isdisjoint((first, second)):
-                self._clashes.add((first, second))
-            return float(cost - self.alone[first] - self.alone[second])
+            cost, clash = self._link(first, second)
+            return cost + self._clash if clash else cost
 
         return _Lazy(link)
 
     def _distance(self, a: Hashable, b: Hashable) -> float:
         """If a route is a round trip from a depot, this is the distance between the two."""
-        return 0.0 if a == b else min(self.link[a][b], self.link[b][a]) + (self.alone[a] + self.alone[b]) / 2
+        link: float = min(self.link[a][b], self.link[b][a]) if a != b else -self.alone[a]
+        return link + (self.alone[a] + self.alone[b]) / 2
 
     def _find_neighbours(self) -> Iterator[None]:
         items, places = self.items, {}
@@ -109,27 +117,34 @@ class Nearness:
             away = {}
             for other in others:
                 if other != item:
-                    distance = self._distance(item, other)
-                    away[other] = (self._clashes.issuperset([(item, other), (other, item)]), distance)
+                    away[other] = self._distance(item, other)
                     yield
             self.near[item] = nsmallest(NEAR, away, key=away.__getitem__)
 
     def _test_guesses(self) -> Iterator[None]:
         rng, items = self.rng, self.items
-        self.additive = self.uniform = True
-        ordered, seen = set[int](), set[int]()
+        self.additive = True
+        ordered, seen, routes = set[int](), set[int](), {}
         for trial in range(TRIALS):
             route = tuple(rng.sample(items, min(len(items), 3 + trial * trial // 15)))
-            guess = sum(self.alone[item] for item in route) + sum(self.link[a][b] for a, b in pairwise(route))
+            guess = sum(self.alone[item] for item in route) + sum(
+                self._link(*pair)[0] for pair in pairwise(route)
+            )
             cost, faults = self._verdict(route)
+            routes[cost] = route
             self.additive &= isclose(cost, guess, rel_tol=1e-6)
-            self.uniform &= isclose(self.judge(rng.choice(self.vehicles), route, inf)[0], guess, rel_tol=1e-6)
             shuffled = dict(self._verdict(tuple(rng.sample(route, len(route))))[1])
             seen |= shuffled.keys()
             ordered |= {c for c, far in faults if not isclose(far, shuffled.pop(c, 0.0))} | shuffled.keys()
             yield
-        self.uniform &= self.additive
         self.blind = seen - ordered
+        for vehicle in self.vehicles if self.additive and len(routes) >= 3 else ():
+            x, y, z = rng.sample(list(routes), 3)
+            at_x, at_y, at_z = (self.judge(vehicle, routes[cost], inf)[0] for cost in (x, y, z))
+            rate = (at_y - at_x) / (y - x)
+            if rate > 0 and isclose(at_z, at_x + rate * (z - x), rel_tol=1e-6):
+                self.rates[vehicle] = rate
+            yield
 
     def _weigh(self) -> Iterator[None]:
         crowd = tuple(self.rng.sample(self.items, min(len(self.items), 60)))

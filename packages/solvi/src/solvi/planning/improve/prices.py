@@ -14,6 +14,7 @@ from .board import Board, Rated
 
 RISE, FALL = 1.04, 0.97
 BOOST, FADE = 1.15, 0.95
+CALM = 0.7  # how much more slowly prices and boosts fall by the end of a cycle, so that it ends legal
 CEILING = 1e6  # how far above its first value a price or a boost may climb
 
 
@@ -43,9 +44,9 @@ class Prices:
         self.board.boosts.clear()
         self.board.reprice()
 
-    def adapt(self, temperature: float) -> None:
-        """One step, to be taken after each batch of moves."""
-        board = self.board
+    def adapt(self, temperature: float, stage: float) -> None:
+        """One step, to be taken after each batch of moves. `stage` goes from 0 to 1 in a cycle."""
+        board, pace = self.board, 1 - CALM * stage
         prices, boosts = board.prices, board.boosts
         broken = {(number, check) for number, faults in board.faults.items() for check, _ in faults}
         failing = {check for _, check in broken}
@@ -53,9 +54,9 @@ class Prices:
             if check in failing:
                 prices[check] = min(prices[check] * RISE, CEILING * self.scale / unit)
             else:
-                prices[check] = max(prices[check] * FALL, temperature / unit)
+                prices[check] = max(prices[check] * FALL**pace, temperature / unit)
         for key in boosts.keys() - broken:
-            boosts[key] *= FADE
+            boosts[key] *= FADE**pace
             if boosts[key] <= 1:
                 del boosts[key]
         for key in broken:

@@ -11,10 +11,12 @@ from .nearness import END, Nearness
 
 Route = tuple[Hashable, ...]
 Edit = list[tuple[int, Route]]  # routes by number
+Place = tuple[float, Route, Rated]  # what an item adds to a route, the longer route, and its verdict
 
 REMOVED = 8  # items that one move takes out, on average
 LONGEST = 10  # stretch taken out of one route
 NEIGHBOURS = 12  # an item is first offered to the routes of this many neighbours
+WIDEN = 0.3  # how often all routes are asked, if none of those takes it legally
 BLINK = 0.03  # how often a best place is passed over, so that rebuilding does not always end alike
 
 
@@ -125,7 +127,7 @@ class Rebuilder:
         else:
             offers = {moved.get(other, where[other]) for other in fleet.nearness.near[item][:NEIGHBOURS]}
             offers.update((where[item], fleet.home.get(item, out), *self._empty_vehicles()))
-        best: tuple[float, Route, Rated] | None = None
+        best: Place | None = None
         if item in fleet.optional and fleet.held.get(item, out) == out:
             route = (*routes[out], item)
             found = board.rate(out, route, inf)
@@ -133,7 +135,9 @@ class Rebuilder:
             noise = fleet.nearness.alone[item] * board.random() if board.random() < 0.1 else 0.0
             best = found[0] - self._score(out) + self.bounty.get(item, 0.0) + abs(noise), route, found
         best = self._best_place(item, offers - {0, out}, best)
-        if item not in fleet.held and (best is None or best[2][3]):
+        if item not in fleet.held and (
+            best is None or (best[2][3] and (not self.ready or board.random() < WIDEN))
+        ):
             others = [number for number in range(1, out) if number not in offers]
             best = self._best_place(item, others, best)
         assert best is not None
@@ -142,17 +146,19 @@ class Rebuilder:
         routes[number], self.rated[number] = route, found
 
     def _empty_vehicles(self) -> list[int]:
-        routes, out = self.routes, self.fleet.out
-        empty = [number for number in range(1, out) if not routes[number]]
-        most = 1 if self.fleet.nearness.uniform else 3
-        return empty if len(empty) <= most else self.board.rng.sample(empty, most)
+        """A few, and only one of those that seem to cost the same."""
+        routes, labels, rates = self.routes, self.board.labels, self.fleet.nearness.rates
+        empty = [number for number in range(1, self.fleet.out) if not routes[number]]
+        if len(empty) < 2:
+            return empty
+        first = int(self.board.random() * len(empty))
+        kinds = {rates.get(labels[number], -number): number for number in empty[first:] + empty[:first]}
+        return list(kinds.values())[:3]
 
-    def _best_place(
-        self, item: Hashable, offers: Iterable[int], best: tuple[float, Route, Rated] | None
-    ) -> tuple[float, Route, Rated] | None:
+    def _best_place(self, item: Hashable, offers: Iterable[int], best: Place | None) -> Place | None:
         """The cheapest place in these routes, or `best`. The model says which places are worth judging."""
         board, nearness, routes = self.board, self.fleet.nearness, self.routes
-        link, alone, blind = nearness.link, nearness.alone[item], nearness.blind
+        link, alone, rates, labels = nearness.link, nearness.alone[item], nearness.rates, board.labels
         onward, ranked = link[item], []
         for number in offers:
             guesses, links = [], link[END]
@@ -160,20 +166,19 @@ class Rebuilder:
                 guesses.append(links[item] + onward[following] - links[following])
                 links = link[following]
             guesses.append(links[item])
-            ranked.append((min(guesses), number, guesses))
+            rate = rates.get(labels[number], 0.0)
+            ranked.append(((min(guesses) + alone) * (rate or 1), number, rate, guesses))
         ranked.sort()
         board.work[0] += len(ranked) // 2
         least = inf if best is None else best[0]
-        for guess, number, guesses in ranked:
-            route, old = routes[number], self._score(number)
-            wanted = 1 if nearness.additive else 3
-            for tried in range(min(len(guesses), 6)):
-                if tried:
-                    guess = min(guesses)
-                if (
-                    nearness.uniform
-                    and guess + alone - (old - self._cost(number) if not blind else 0) >= least
-                ):
+        for first_guess, number, rate, guesses in ranked:
+            route, wanted = routes[number], 1 if rate else 3
+            if rate and route and first_guess >= least:
+                continue
+            old = self._score(number)
+            for _ in range(min(len(guesses), 6)):
+                guess = min(guesses)
+                if rate and route and rate * (guess + alone) >= least:
                     break
                 at = guesses.index(guess)
                 guesses[at] = inf
@@ -184,20 +189,16 @@ class Rebuilder:
                 if found[0] - old < least:
                     least, best = found[0] - old, (found[0] - old, longer, found)
                 faults = found[3] or board.memos[number][longer][1]
-                if not faults or blind.issuperset([check for check, _ in faults]):
-                    wanted -= 1 if not faults else 3
-                    if wanted <= 0:
-                        break
+                wanted -= not faults
+                if not wanted or (
+                    faults and faults[0][0] in nearness.blind
+                ):  # no other order would mend that
+                    break
         return best
 
     def _score(self, number: int) -> float:
         found = self.rated.get(number)
         return self.board.scores[number] if found is None else found[0]
-
-    def _cost(self, number: int) -> float:
-        found = self.rated.get(number)
-        cost: float = self.board.costs[number] if found is None else found[2]
-        return cost
 
     def _learn_bounties(self) -> Iterator[None]:
         board, fleet = self.board, self.fleet

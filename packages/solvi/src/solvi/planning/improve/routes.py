@@ -76,7 +76,7 @@ class RoutesBoard(Board[Edit]):
         if len(self.vehicles) > 1:
             moves.append(Move(self.swap_vehicles, 0.1))
         if self.terms.rows:
-            moves.append(Move(self.rebuilder.ruin_and_recreate, 8.0))
+            moves.append(Move(self.rebuilder.ruin_and_recreate, 25.0))
         return [*moves, Move(self.revert, 1.0)] if self.charge else moves
 
     def plan(self) -> dict[Hashable, Route]:

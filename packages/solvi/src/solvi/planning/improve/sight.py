@@ -1,7 +1,7 @@
 """Guessing what a group's checks and costs look at.
 
-A check that counts a group's members gives one verdict for all groups of that size, and a cost of periods does
-not care about rooms. If verdicts are remembered by only what matters, nearly all of them are known already.
+A check that counts a group's members gives one verdict for all groups of that size, and a cost of periods
+does not care about rooms. If verdicts are remembered by only what matters, nearly all are known already.
 This is a guess from samples, so the board confirms its verdicts before any plan is reported.
 """
 
@@ -36,7 +36,9 @@ class Sight:
         self.domains = dict(zip(plan, domains, strict=True))
         self.lists = {id(domain): list(domain) for domain in {id(d): d for d in domains}.values()}
 
-    def bundles(self, family: Family, judge_of: Callable[[Family], Judge]) -> Generator[None, None, list[Bundle]]:
+    def bundles(
+        self, family: Family, judge_of: Callable[[Family], Judge]
+    ) -> Generator[None, None, list[Bundle]]:
         """The family's terms, sorted by what they seem to look at. Its checks stay together."""
         parts = [Family(family.checks)] * bool(family.checks) + [Family([], [cost]) for cost in family.costs]
         judges, seen = [judge_of(part) for part in parts], [list[int]() for _ in parts]
@@ -53,7 +55,9 @@ class Sight:
                 unsure = [number for number, found in enumerate(seen) if aspect not in found]
                 if unsure and (changed := self._changed(family, label, groups[label], item, aspect)):
                     for number in unsure:
-                        if judges[number](label, changed, inf) != judges[number](label, {**groups[label]}, inf):
+                        if judges[number](label, changed, inf) != judges[number](
+                            label, {**groups[label]}, inf
+                        ):
                             seen[number].append(aspect)
                 yield
         merged: dict[tuple[int, ...], Family] = {}
