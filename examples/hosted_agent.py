@@ -36,7 +36,7 @@ def show(report: Report) -> None:
 
 def main(model: str = "anthropic:") -> None:
     """Answer, verify, correct one figure, and repair."""
-    agent = Agent(model, tools=[unit_price, exchange_rate], documents={"contract": CONTRACT})
+    agent = Agent(model, tools=[unit_price, exchange_rate], documents={"contract": CONTRACT}, strict=True)
     agent.on_step = lambda step: print(*step.accepted, *step.rejected, sep="\n", end="\n\n")
     report = agent.run("What is the Northwind valve contract worth a year, in dollars?")
     show(report)

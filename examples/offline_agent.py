@@ -39,6 +39,7 @@ def main() -> None:
         ScriptedModel([GATHER, MISCALCULATE, CONCLUDE, RESTATE]),
         tools=[unit_price, exchange_rate],
         documents={"contract": CONTRACT},
+        strict=True,
         recompute_formulas=True,
         on_step=lambda step: print(f"step {step.index}:", *step.accepted, *step.rejected, sep="\n  "),
     )

@@ -82,7 +82,10 @@ def main(folder: Path) -> None:
     decisions = JSONLStorage(folder / "decisions.jsonl")
     system = System(catalog, [BOOK], storage=decisions)
 
-    with decisions, BeliefBase.open(folder / "beliefs.jsonl", rules=[planning_rule(system)]) as kb:
+    with (
+        decisions,
+        BeliefBase.open(folder / "beliefs.jsonl", rules=[planning_rule(system)], strict=True) as kb,
+    ):
         plans = plan_meetings(kb)
         kb.changes()
         before = kb.proof(*plans)

@@ -8,13 +8,13 @@ from typing import Any
 
 from corollary import BeliefBase, rule
 
-FILING = """Third quarter. Hardware revenue was $4.2 million and services revenue was $2.8 million.
+FILING = """Third quarter. Hardware revenue was $4.2 million. Services revenue was $2.8 million.
 Cost of sales came to $3.1 million and operating expenses to $2.4 million. We employed 120 people."""
 RESTATED = FILING.replace("$4.2 million", "$3.6 million")
 
 CITED = {
     "hardware": (4_200_000, "Hardware revenue was $4.2 million"),
-    "services": (2_800_000, "services revenue was $2.8 million"),
+    "services": (2_800_000, "Services revenue was $2.8 million"),
     "cost_of_sales": (3_100_000, "Cost of sales came to $3.1 million"),
     "opex": (2_400_000, "operating expenses to $2.4 million"),
     "staff": (120, "We employed 120 people"),
@@ -64,7 +64,7 @@ CONCLUSIONS: dict[str, tuple[Callable[..., Any], str]] = {
 
 def write_report() -> BeliefBase:
     """The figures, each with its source, and all that follows from them."""
-    kb = BeliefBase()
+    kb = BeliefBase(strict=True)
     kb.add_document("filing", FILING)
     for key, (value, quote) in CITED.items():
         kb.cite(key, value, document="filing", quote=quote)

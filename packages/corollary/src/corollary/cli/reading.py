@@ -11,7 +11,7 @@ import typer
 from ..belief import Belief, Status, parse_ref
 from ..frontend import views
 from ..kernel import BeliefBase
-from .options import AsJson, AsOf, Key, Keys, Location, Output, Rules, check_output, read_base
+from .options import AsJson, AsOf, Key, Keys, Location, Output, Rules, Strict, check_output, read_base
 from .output import FOUND_A_PROBLEM, say, say_json, say_lines, write_out
 
 
@@ -69,6 +69,7 @@ def proof(
     output: Output = None,
     rules: Rules = None,
     as_of: AsOf = None,
+    strict: Strict = False,
 ) -> None:
     """Show all that a belief rests on."""
     if html + mermaid + dot + as_json > 1:
@@ -78,7 +79,7 @@ def proof(
             "a sealed proof is JSON, and is of the base as it stands; leave out the other options"
         )
     check_output(output)
-    with read_base(store, rules, as_of) as kb:
+    with read_base(store, rules, as_of, strict=strict) as kb:
         if seal:
             write_out(json.dumps(kb.sealed_proof(*keys, seal=seal), indent=2) + "\n", output)
             return

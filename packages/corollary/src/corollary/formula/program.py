@@ -45,6 +45,7 @@ def formula_keys(formula: str) -> list[str]:
     return list(dict.fromkeys(key for key, _ in _PLACEHOLDER.findall(formula)))
 
 
+@lru_cache(maxsize=4096)
 def without_keys(formula: str) -> str:
     """A formula with one same name for every key, so that those of one shape can be analysed once."""
     return _PLACEHOLDER.sub("{x}", formula)

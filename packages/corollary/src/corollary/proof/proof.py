@@ -11,7 +11,7 @@ from typing import Any
 
 from tracecore import digest_encoded
 
-from ..files import Convert, check_header, parse_json, reading, value_reader, write_values
+from ..files import Convert, check_header, collector_paused, parse_json, reading, value_reader, write_values
 from ..proof_steps import Base, ProofStep, SupportGraph, content
 from ..records import as_keys, parse_time, texts, typed
 from ..verify import Check, VerificationReport, Verifier
@@ -22,6 +22,7 @@ from .text import render_tree
 FORMAT = "corollary.proof"
 PLAIN_VERSION = 1
 TAGGED_VERSION = 2
+_ALL_CHECKS = Verifier()
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Proof(SupportGraph):
         wanted = [key for given in keys for key in as_keys(given)]
         if not wanted:
             raise ValueError("a proof needs at least one key or ref to prove")
-        with kb.internal.reading() as reader:
+        with kb.internal.reading() as reader, collector_paused():
             roots = tuple(reader.step(key).ref for key in wanted)
             steps = reader.steps_under(roots)
             proof = cls(roots, tuple(steps.values()), kb.now())
@@ -59,7 +60,8 @@ class Proof(SupportGraph):
 
         With `strict`, which is by default the base's own setting, each doubt about a figure is an error.
         """
-        return Verifier(checks).verify(self, kb=kb, at=at, strict=strict)
+        verifier = _ALL_CHECKS if checks is None else Verifier(checks)
+        return verifier.verify(self, kb=kb, at=at, strict=strict)
 
     def diff(self, other: Proof) -> ProofDiff:
         """What changed from this proof to `other`."""
