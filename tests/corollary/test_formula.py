@@ -120,3 +120,33 @@ def test_means_what_python_means(formula):
             evaluate(formula, {"x": 3, "y": -1.25})
     else:
         assert evaluate(formula, {"x": 3, "y": -1.25}) == expected
+
+
+ORDER = {"qty": 3, "lines": [{"price": 10}, {"price": 20.5}], "sizes": (1, 2, 6)}
+
+
+@pytest.mark.parametrize(
+    ("formula", "result"),
+    [
+        ("{order}.qty * {order}.lines[1].price", 61.5),
+        ("sum({order}.lines.price) + {order}.sizes[0]", 31.5),
+        ("mean({order}.sizes) * len({order}.lines)", 6),
+        ("mean({order}.qty, 5) + max({order}.sizes)", 10),
+    ],
+)
+def test_parts_of_a_value(formula, result):
+    assert evaluate(formula, {"order": ORDER}) == result
+
+
+@pytest.mark.parametrize(
+    ("formula", "says"),
+    [
+        ("{order}.cost", "it has qty, lines, sizes"),
+        ("{order}.lines[2]", "has 2 items"),
+        ("{order}.qty.__class__", "has no part"),
+        ("{order}.sizes * 2", "sizes"),
+    ],
+)
+def test_a_part_that_is_missing_or_no_number(formula, says):
+    with pytest.raises(FormulaError, match=says):
+        evaluate(formula, {"order": ORDER})
