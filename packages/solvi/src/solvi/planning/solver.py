@@ -25,6 +25,7 @@ from .shapes import Grid, Shape
 from .team import Team
 
 TURN = 300  # work that the annealing does before the proofs get their share
+SHRINK = 500_000  # work, beyond a multiple of the proof's own, that may go into cutting a conflict down
 POLL, REPORT = 0.005, 0.1  # seconds between calls of `cancel`, and of `progress`
 FIRST_SHARE, FIRST_SECONDS, FIRST_MOVES = 0.025, 1.0, 30_000  # the most that the first cycle takes
 
@@ -130,8 +131,9 @@ class Solver:
         self._shown = annealer.best
 
     def _shrink(self) -> Iterator[None]:
+        most = SHRINK + 30 * self.prover.spent
         for work in self.prover.shrink_conflict():
-            if work > 10 * self.limits.moves:  # a budget is there to end the run, with or without a clock
+            if work > most:
                 return
             yield
 
@@ -171,6 +173,8 @@ class Solver:
             run.why_conflict = summary.conflict_text(
                 run.conflict, [self._name(*pair) for pair in run.conflict]
             )
+            if not prover.minimal:
+                run.why_conflict += " (some of these may be spare)"
         run.errors, run.seconds = list(self.terms.errors.values()), self._seconds()
         return run
 

@@ -32,6 +32,7 @@ class Prover:
     Attributes:
         trial: The search over all plans. Its `plan` is the best that is known to be legal.
         conflict: If no plan exists, pairs that cannot hold together. It shrinks until `minimal`.
+        spent: The work that the proof took.
     """
 
     def __init__(self, problem: Problem[Shape], terms: Terms) -> None:
@@ -39,7 +40,7 @@ class Prover:
         self.trial = Trial(terms, problem.change_cost if problem.charges else 0)
         self.stop: Stop | None = None
         self.conflict: list[Pair] | None = None
-        self.minimal = False
+        self.minimal, self.spent = False, 0.0
         self.size = inf  # of the space that the search may have to walk
         self._search = self._choose()
         self._refuter, self._repair = self._search, self._choose_repair()
@@ -54,7 +55,9 @@ class Prover:
         if self.stop is not None or (self._steps is None and (has_plan or not self._suspects)):
             return 0.0
         if not has_plan:
-            return 0.75 if self._suspects or self.problem.prune or self.size <= WALKED else 0.2
+            if self._suspects or self.size <= WALKED:
+                return 0.75
+            return 0.2 if not self.problem.prune else 0.85 if self.trial.work < 30_000 else 0.5
         if self._repair:
             return 0.5
         return 0.8 if self.size <= 6.5 else 0.25 if self.size <= 12 else 0.05 if self.size <= 24 else 0.0
@@ -106,7 +109,7 @@ class Prover:
         assert self.conflict is not None
         needed: set[Pair] = set()
         sure, work = self._refuter is not None, 0.0
-        while self._refuter and (spare := next((p for p in self.conflict if p not in needed), None)):
+        while self._refuter and (spare := next((p for p in reversed(self.conflict) if p not in needed), None)):
             trial = Trial(self.terms, only={pair for pair in self.conflict if pair != spare})
             for _ in self._refuter(trial):
                 yield work + trial.work
@@ -121,6 +124,7 @@ class Prover:
         self.minimal = sure
 
     def _conclude(self, trial: Trial) -> None:
+        self.spent = trial.work
         if trial.undecided:
             self.stop = Stop.UNDECIDED
         elif trial.plan is not None:

@@ -25,7 +25,8 @@ class PlanRun(Review):
         history: `(seconds, cost)` for each improvement.
         conflict: If no plan exists, the `(check, label)` pairs that cannot hold together.
         why_conflict: The conflict in words.
-        conflict_minimal: Whether it was shown that no pair is spare. Time may run out before that.
+        conflict_minimal: Whether it was shown that no pair is spare. That can take far longer than the
+            proof, and is then given up.
         errors: A `(part, label, reasons)` for the first pieces on which a part raised. Such a piece counts
             as broken.
         stop: How the search ended.
