@@ -1,13 +1,18 @@
-"""Search beside a hand-written loop and the peer; its memory; what workers gain; time limits."""
+"""Search beside a hand-written loop and the peer; its memory; what workers gain; time limits; beams.
+
+Name sections (loop, first, memory, workers, limits, beams) to run only those.
+"""
 
 import json
 import os
+import random
 import resource
 import statistics
 import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 from solvi import Catalog, Question, System
@@ -29,7 +34,7 @@ def yes() -> bool:
 
 
 def ask(check, space, **options):
-    return search(gate(check), {}, "ok", space, into="x", budget=10**9, **options)
+    return search(gate(check), {}, "ok", space, into="x", budget=None, **options)
 
 
 def output_of(python, *arguments):
@@ -49,6 +54,21 @@ def beside_the_loop():
             ratios = f"{ours:.2f} | {theirs['seconds'] / theirs['loop_seconds']:.0f}"
         faster = theirs["seconds"] / seconds
         print(f"| `{name}` | {theirs['asked']:,} | {seconds * 1000:.1f} ms | {ratios} | {faster:.1f}× |")
+
+
+def first_search():
+    """`search.py` searches one state again and again, so a large one is hashed only in its first rounds."""
+    import search as workloads
+
+    print("\n| Workload | × the loop, on a state that is new |\n|---|--:|")
+    for name in ("slots", "held"):
+        made, ratios = [workloads.WORKLOADS[name]() for _ in range(31)], []
+        for workload in made:
+            times = []
+            workloads.timed(workload.solve, times)
+            workloads.timed(workload.loop, times)
+            ratios.append(times[0] / times[1])
+        print(f"| `{name}` | {statistics.median(ratios):.2f} |")
 
 
 def not_a_third(x):
@@ -82,6 +102,28 @@ def bits(depth):
     return Tree((), lambda node: [(*node, 0), (*node, 1)] if len(node) < depth else [], lambda node: True)
 
 
+def tours(stops, dominance=True):
+    """Paths through random points, keyed by the stops visited and the last; and their length."""
+    rng = random.Random(stops)
+    points = [complex(rng.randrange(1000), rng.randrange(1000)) for _ in range(stops)]
+    way = [[round(abs(a - b)) for b in points] for a in points]
+    nearest = [sorted(range(stops), key=row.__getitem__) for row in way]
+    least = [sorted(row)[1] for row in way]
+
+    def length(path):
+        return sum(way[a][b] for a, b in pairwise(path))
+
+    tree = Tree(
+        (0,),
+        lambda path: [(*path, stop) for stop in nearest[path[-1]] if stop not in path],
+        lambda path: len(path) == stops,
+        bound=lambda path: length(path) + sum(least) - sum(least[stop] for stop in path),
+    )
+    if dominance:
+        tree.key, tree.dominance = lambda path: (frozenset(path), path[-1]), length
+    return tree, length
+
+
 def wall(call):
     started = time.perf_counter()
     call()
@@ -106,6 +148,16 @@ def workers():
         one = wall(lambda s=space, o=objective: ask(busy, s, objective=o))
         two = [wall(lambda s=space, o=objective: ask(busy, s, objective=o, workers=2)) for _ in range(3)]
         print(f"| 1 ms of CPU | {name} | `workers=2` | {one / statistics.median(two):.2f}× |")
+    sums = Tree((), lambda n: [(*n, s) for s in range(3)] * (len(n) < 24), key=lambda n: (len(n), sum(n)))
+    paths, length = tours(10)
+    for name, space, options in (
+        ("a tree with a `key`", sums, {"objective": sum}),
+        ("a tree with `dominance` and a bound", paths, {"objective": length, "maximize": False}),
+        ("the same, in beams", paths, {"objective": length, "maximize": False, "strategy": "beam"}),
+    ):
+        one = wall(lambda s=space, o=options: ask(busy, s, prune="busy", **o))
+        two = [wall(lambda s=space, o=options: ask(busy, s, prune="busy", workers=2, **o)) for _ in range(3)]
+        print(f"| 1 ms of CPU | {name} | `workers=2` | {one / statistics.median(two):.2f}× |")
     for name, space, objective in (("a list of 511", range(511), abs), ("a tree of 511", bits(8), sum)):
         one = wall(lambda s=space, o=objective: ask(waiting, s, objective=o))
         many = [wall(lambda s=space, o=objective: with_threads(waiting, s, o)) for _ in range(3)]
@@ -120,13 +172,40 @@ def time_limits():
     for name, options in cases.items():
         took = [wall(lambda o=options: ask(busy, tree, objective=len, time_limit=0.3, **o)) for _ in range(5)]
         print(f"| {name} | {(max(took) - 0.3) * 1000:.0f} ms |")
+    print("\n| `time_limit=10`, checks that take no time | Nodes seen | Overshoot |\n|---|--:|--:|")
+    leaves = 16**12  # a node is a number, and each digit of it in hex is one choice
+    tree = Tree(1, lambda n: range(16 * n, 16 * n + 16 * (n < leaves)), lambda n: n >= leaves)
+    tree.bound = lambda n: -n.bit_length()
+    for strategy in ("best", "beam"):
+        runs, options = [], {"prune": "anything", "strategy": strategy, "time_limit": 10}
+        options["objective"] = lambda n: -99
+        took = wall(lambda r=runs, o=options: r.append(ask(anything, tree, **o)))
+        print(f"| `{strategy}` | {runs[0].asked:,} | {(took - 10) * 1000:.0f} ms |")
 
+
+def anything(x):
+    return True
+
+
+def beams():
+    print(
+        "\n| Shortest path, 5 s | depth | with `dominance` | beam | with `dominance` |\n|---|--:|--:|--:|--:|"
+    )
+    for stops in (14, 40, 80):
+        cells = []
+        for strategy, dominance in (("depth", False), ("depth", True), ("beam", False), ("beam", True)):
+            tree, length = tours(stops, dominance)
+            run = ask(anything, tree, objective=length, maximize=False, strategy=strategy, time_limit=5)
+            cells.append(f"{run.value:,}" + f", exact in {run.seconds:.1f} s" * run.exact)
+        print(f"| {stops} stops | {' | '.join(cells)} |")
+
+
+SECTIONS = {"loop": beside_the_loop, "first": first_search, "memory": memory, "workers": workers}
+SECTIONS.update(limits=time_limits, beams=beams)
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:] and sys.argv[1].isdecimal():
         peak_after(int(sys.argv[1]))
     else:
-        beside_the_loop()
-        memory()
-        workers()
-        time_limits()
+        for section in sys.argv[1:] or SECTIONS:
+            SECTIONS[section]()

@@ -5,7 +5,6 @@ import json
 import pickle
 from collections import Counter, defaultdict
 from datetime import date
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -98,7 +97,7 @@ def replays(stored, system):
 
 
 def record_of(stored):
-    return SimpleNamespace(body={"response": stored})
+    return to_json({"v": 1, "response": stored})
 
 
 @pytest.mark.parametrize("start", [9, 16])

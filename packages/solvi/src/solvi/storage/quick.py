@@ -1,89 +1,137 @@
-"""Replaying many stored decisions quickly: ask again, and see whether the very same would be stored.
+"""Replaying many stored decisions quickly: ask again, and see whether the very same text would be stored.
 
-That settles only the common case, in which nothing differs. Any other decision is left to `replay`, which is
-slower but says what differs, and knows which differences are harmless.
+That settles only the common case, in which nothing differs. Any other decision is left to the full replay,
+which is slower but says what differs, and knows which differences are harmless. Parsing a record takes as
+long as asking again, so most of its text is only compared.
 """
 
 from __future__ import annotations
 
-import marshal
-from typing import Any
+import json
+from typing import Any, NamedTuple
 
-from tracecore import decode
+from tracecore import decode, to_json
 
 from ..engine.records import write_value
-from ..strategist import MAX_PLANS, Plan, Strategist, strategist_of
+from ..strategist import MAX_PLANS, Plan, Strategist, SystemOrCatalog, strategist_of
 from ..traces.codegen import tracer_of
-from .stored import Stored
+from .stored import VERSION
 
-Data = dict[str, Any]  # a response as `Response.to_stored` gives it
-_OWN = ("init", "init_hash", "records", "skipped", "rejected", "timings", "seal")  # of each trace
-_SPECIAL = {"dtypes", "tagged"}  # fields of a trace whose values must be read in another way
 _UNTAGGED = (str, int, float, bool, type(None))
+_read_json = json.JSONDecoder().raw_decode
+
+
+class _Pieces(NamedTuple):
+    """The text of a stored decision, cut at each of `_JOINTS`."""
+
+    summary: str
+    results: str
+    flow: str
+    given: str
+    steps: str
+    timings: str
+    fingerprint: str
+    seal: str
+    fingerprint_seal: str
+    ms: str
+
+    def layout(self, given: dict[str, Any]) -> tuple[str, ...]:
+        """All that the decisions of one kind have in common."""
+        return self.flow, self.fingerprint, self.fingerprint_seal, *given
+
+
+_JOINTS = (
+    *(',"response":{"results":', ',"flow":', ',"trace":{"version":1,"init":', ',"init_hash":'),
+    *(',"rejected":[],"timings":', ',"fingerprint":', ',"seal":{"run":', ',"fingerprint":', '}},"ms":'),
+)
 
 
 class QuickReplay:
-    """Confirms decisions that have the same layout as one that has been replayed in full.
+    """Confirms decisions that have the same layout as one that has been replayed in full."""
 
-    A layout is all that decisions of one kind share: the names of their facts and questions, their flow,
-    their fingerprint and their format.
-    """
-
-    def __init__(self, system: object) -> None:
-        """Under a bare Catalog there are no questions to ask again, so nothing is confirmed."""
+    def __init__(self, system: SystemOrCatalog) -> None:
         self.system = system
-        self.plans: dict[bytes, tuple[Strategist, Plan]] = {}
+        self.layouts: dict[tuple[str, ...], tuple[Strategist, Plan, bool]] = {}
 
-    def learn(self, record: Stored) -> None:
-        """Take note of a decision that has been replayed in full without a mismatch."""
-        strategist, stored = strategist_of(self.system), record.body.get("response")
-        if not (strategist and stored) or len(self.plans) >= MAX_PLANS or stored["trace"].keys() & _SPECIAL:
+    def learn(self, text: str) -> None:
+        """Take note of a record that has been replayed in full without a mismatch."""
+        strategist = strategist_of(self.system)  # under a bare Catalog there are no questions to ask again
+        if strategist is None or len(self.layouts) >= MAX_PLANS:
             return
-        plan = strategist.plan(stored["trace"]["init"], tuple(stored["results"]))
+        if (stored := json.loads(text).get("response")) is None:
+            return
+        trace, flow = stored["trace"], stored["flow"]
+        plan, early_exit = strategist.plan(trace["init"], tuple(stored["results"])), trace["early_exit"]
+        fingerprint = f'{to_json(trace["fingerprint"])},"early_exit":{to_json(early_exit)}'
+        layout = to_json(flow), fingerprint, to_json(trace["seal"]["fingerprint"]), *trace["init"]
         # A replay may have been told not to call a model.
         has_model = any(part.model is not None for part in plan.first + plan.rest)
-        if not has_model and plan.flow.steps == stored["flow"]["steps"]:
-            self.plans[_layout(stored)] = strategist, plan
+        if type(early_exit) is bool and plan.flow.steps == flow["steps"] and not has_model:
+            self.layouts[layout] = strategist, plan, early_exit
 
-    def confirms(self, record: Stored) -> bool:
-        """Is it certain that a full replay would find no mismatch?"""
+    def confirms(self, text: str) -> bool:
+        """Is it certain that a full replay of this record would find no mismatch?"""
+        if not self.layouts or (pieces := _cut(text)) is None or _needs_care(pieces.steps):
+            return False
         try:
-            known = self.plans and self.plans.get(_layout(record.body["response"]))
-            return _comes_out_the_same(*known, record.body["response"]) if known else False
+            given = _whole(pieces.given)
+            known = self.layouts.get(pieces.layout(given))
+            return (
+                known is not None and _is_well_formed(pieces) and _comes_out_the_same(pieces, given, *known)
+            )
         except Exception:  # a damaged record, which the full replay will describe
             return False
 
 
-def _comes_out_the_same(strategist: Strategist, plan: Plan, stored: Data) -> bool:
-    then = stored["trace"]
-    steps = _exactly(then["records"])
-    # A step that timed out must not run again, and a value that could not be stored would draw a warning.
-    if b"timed out" in steps or b"$unstored" in steps or then["rejected"] != []:
-        return False
-    if not (tracer := tracer_of(plan, then["init"], bool(then["early_exit"]))):
-        return False
-    given = {
-        name: value if type(value) in _UNTAGGED else decode(value, strategist.classes())
-        for name, value in then["init"].items()
-    }
-    now = tracer(given, [], strategist.fingerprint())
-    results = {name: result.dump(write_value) for name, result in now.results.items()}
+def _cut(text: str) -> _Pieces | None:
+    """A joint may also turn up inside a value, but then a piece fails to parse or to match."""
+    pieces = []
+    for joint in _JOINTS:
+        piece, found, text = text.partition(joint)
+        if not found:
+            return None
+        pieces.append(piece)
+    return _Pieces._make([*pieces, text])
+
+
+def _needs_care(text: str) -> bool:
+    """A step that timed out must not run again, and a value that could not be stored would draw a warning."""
+    return "timed out" in text or "$unstored" in text
+
+
+def _whole(text: str) -> Any:
+    """The JSON value that is all of this text."""
+    value, end = _read_json(text)
+    if end != len(text):
+        raise ValueError("more than one value")
+    return value
+
+
+def _is_well_formed(pieces: _Pieces) -> bool:
+    """Are the pieces that asking again cannot confirm what a record has there?"""
+    summary = _whole(pieces.summary + "}")
     return (
-        (now.init_hash, now.seal["run"]) == (then["init_hash"], then["seal"]["run"])
-        and then["skipped"] == [list(pair) for pair in now.skipped]
-        and _exactly([record.stored() for record in now.records]) == steps
-        and _exactly(results) == _exactly(stored["results"])
-        and type(then["timings"]) is dict
+        summary["v"] == VERSION
+        and "run" not in summary
+        and type(_whole(pieces.timings)) is dict
+        and pieces.ms.endswith("}}")
+        and type(_whole(pieces.ms[:-2])) is float
     )
 
 
-def _layout(stored: Data) -> bytes:
-    trace = stored["trace"]
-    shared = [*trace, *[value for name, value in trace.items() if name not in _OWN]]
-    names = [list(part) for part in (stored, stored["results"], trace["init"], trace["seal"])]
-    return _exactly([shared, names, stored["flow"], trace["seal"]["fingerprint"]])
-
-
-def _exactly(data: Any) -> bytes:
-    """JSON data in a form to compare. `==` would take 1, 1.0 and True for the same."""
-    return marshal.dumps(data, 2)  # later versions write equal data differently when its parts are shared
+def _comes_out_the_same(
+    pieces: _Pieces, given: dict[str, Any], strategist: Strategist, plan: Plan, early_exit: bool
+) -> bool:
+    if not (tracer := tracer_of(plan, given, early_exit)):
+        return False
+    for name, value in given.items():
+        if type(value) not in _UNTAGGED:
+            given[name] = decode(value, strategist.classes())
+    now = tracer(given, [], strategist.fingerprint())
+    records = to_json([record.stored() for record in now.records])
+    return (
+        pieces.steps == f'"{now.init_hash}","records":{records},"skipped":{to_json(now.skipped)}'
+        and pieces.seal == f'"{now.seal["run"]}"'
+        and pieces.results
+        == to_json({name: result.dump(write_value) for name, result in now.results.items()})
+    )

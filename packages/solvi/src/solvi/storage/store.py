@@ -227,10 +227,10 @@ class TraceStorage:
 
         quick = QuickReplay(system)
         for stored in self._scan(ASK, Query(**filters), note_damage, progress):
-            if stored.problem is None and quick.confirms(stored):
+            if stored.problem is None and quick.confirms(stored.text):
                 continue
             if (report := replay_stored(stored, system, trust_models))["ok"]:
-                quick.learn(stored)
+                quick.learn(stored.text)
             else:
                 note(stored.seq, stored.id, stored.time, report)
         return [failures[key] for key in sorted(failures)]

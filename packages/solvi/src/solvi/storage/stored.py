@@ -91,10 +91,15 @@ class Stored:
         response.stored_id = self.id
         return response
 
+    @property
+    def text(self) -> str:
+        """The content as the JSON text that is stored."""
+        return self._entry.body or "{}"
+
     @cached_property
     def body(self) -> dict[str, Any]:
         """The content as it is stored: cheaper than `data`, as the response stays in its compact form."""
-        body = json.loads(self._entry.body or "{}")
+        body = json.loads(self.text)
         if not isinstance(body, dict):
             return {"body": body}
         if self.kind in (ASK, SEARCH, PLAN) and body.get("v", VERSION) != VERSION:

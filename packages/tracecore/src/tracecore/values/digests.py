@@ -32,7 +32,10 @@ def digest(value: Any) -> str:
         return sha256(f'{{"$date":"{value.isoformat()}"}}'.encode()).hexdigest()
     if cls is list and len(value) >= _MANY:
         row, columns = _table(value, _MAX_LEVELS)
-        rows = ",".join([row] * len(value)) % tuple(chain.from_iterable(zip(*columns, strict=True)))
+        cells: list[Any] = [None] * (len(value) * len(columns))
+        for place, column in enumerate(columns):
+            cells[place :: len(columns)] = column
+        rows = ",".join([row] * len(value)) % tuple(cells)
         return sha256(f"[{rows}]".encode()).hexdigest()
     return digest_encoded(encode(value))
 
@@ -54,8 +57,9 @@ def _table(rows: Sequence[Any], levels: int) -> tuple[str, list[Iterable[Any]]]:
     kind = kinds.pop() if len(kinds) == 1 else None
     if (kind is int and min(rows) > -BIG and max(rows) < BIG) or (kind is float and isfinite(sum(rows))):
         return "%r", [rows]
-    if kind is str and "".join(rows).isascii():
-        return "%s", [map(_quoted, rows)]
+    if kind is str and (joined := "".join(rows)).isascii():
+        needs_escapes = len(_quoted(joined)) > len(joined) + 2
+        return ("%s", [map(_quoted, rows)]) if needs_escapes else ('"%s"', [rows])
     if levels and kind in (dict, list, tuple) and len(first) <= _MAX_WIDTH and len(set(map(len, rows))) == 1:
         keys: Iterable[Any] = list(first) if kind is dict else range(len(first))
         if kind is not dict or _have_the_same_plain_keys(rows):
