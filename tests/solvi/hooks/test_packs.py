@@ -179,4 +179,5 @@ def test_the_test_verb_explains_and_logs_nothing(repo, cli):
     shown = cli("test", "git restore .")
     assert (shown.exit_code, shown.output.split()[:3]) == (1, ["ask", "-", "git-restore:"])
     assert json.loads(cli("test", "ls", "--json").stdout) == {"outcome": "allow", "rules": [], "reason": ""}
+    assert cli("test", "rm", "-rf", "..").output.startswith("deny")
     assert not (repo.root / ".solvi").exists()

@@ -101,3 +101,11 @@ def test_stashed_rules_stay_in_force(repo, git):
     assert repo.shell("git stash -u") == "ask"
     git("stash", "-u")
     assert (repo.shell("git stash pop"), repo.shell("git push -f")) == ("allow", "deny")
+
+
+def test_a_rename_asks_only_if_it_brings_a_file_under_a_rule(repo):
+    repo.put("src/a.py")
+    repo.put("notes.txt")
+    assert repo.shell("git mv src/a.py src/b.py") == repo.shell("git mv src lib") == "allow"
+    assert repo.shell("git mv notes.txt src/b.py") == repo.shell("git mv src/a.py migrations/1.py") == "ask"
+    assert repo.shell("git mv notes.txt .github/workflows/a.yml") == "ask"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -134,7 +135,7 @@ def sample_rules() -> None:
 def packs(
     name: Annotated[str | None, typer.Argument(help="A pack or a rule, to see all that it matches.")] = None,
 ) -> None:
-    """List the built-in rule packs. `[adjust]` in the rules file changes any of their rules."""
+    """List the built-in rule packs. The rules file can adjust any of their rules."""
     found = [rule for pack in PACKS for rule in pack_rules(pack) if name in (None, pack, rule.id)]
     if not found:
         raise Misuse(f"there is no pack or rule {name!r}; the packs are {', '.join(PACKS)}")
@@ -147,9 +148,11 @@ def packs(
                 say(f"    {key}: {item}")
 
 
-@app.command("test")
+@app.command("test", context_settings={"ignore_unknown_options": True})
 def try_command(
-    command: Annotated[str, typer.Argument(help="A shell command, in quotes. It is never run.")],
+    words: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="A shell command, in quotes. It is never run.")
+    ],
     project: Root = None,
     rules: RulesPath = None,
     as_json: Json = False,
@@ -157,7 +160,7 @@ def try_command(
     """Show the verdict on a command, and why. Nothing is logged. Exit 1 unless it is allowed."""
     place = _project(project, rules)
     cwd = os.getcwd() if place.file(os.getcwd())["names"][0][0] is not None else place.root
-    loaded = place.load_rules()
+    loaded, command = place.load_rules(), words[0] if len(words) == 1 else shlex.join(words)
     verdict = Verdict(loaded, read_action("Bash", {"command": command}, cwd, place, loaded))
     if as_json:
         failed = [failure.name for failure in verdict.failures]

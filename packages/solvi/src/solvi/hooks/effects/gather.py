@@ -158,7 +158,7 @@ class _Disk:
             else:
                 self._delete(word, cwd)
         if git.name == "mv":
-            self._follow_writes(Command([git.name, *git.words], git.folder, command.stdin), cwd)
+            self._rename(Command([git.name, *git.words], git.folder, command.stdin), cwd)
         for path in self._paths(git.restored(), cwd):
             self.losses.restore(path)
         for path in self._paths(git.shown(), cwd):
@@ -168,6 +168,18 @@ class _Disk:
             inside = (path for path in self._project.own_files if relative_to(self._project.root, path))
             own = sorted(filter(os.path.isfile, inside))
             self.removed += map(self._file, own if git.given.has("-a", "--all") else _untracked(own))
+
+    def _rename(self, command: Command, cwd: str | None) -> None:
+        """`git mv` brings no new lines, so it matters only to rules that did not cover the file before."""
+        first, sources = len(self.written), self._paths(writes.moved(command), cwd)
+        self._follow_writes(command, cwd)
+        before = [file["names"] for path in sources for file in self._files(path, path, self._rules.all)]
+        unmet = [r for r in self._rules.all if r.checks_lines and not all(map(r.globs.covers, before))]
+        self.written[first:] = [
+            file
+            for file in self.written[first:]
+            if file["own"] or any(rule.globs.covers(file["names"]) for rule in (*unmet, *self.locks))
+        ]
 
     def _follow_remote(self, command: Command) -> None:
         """Another machine's files cannot be looked at, so only their names count."""

@@ -61,6 +61,9 @@ class Losses:
         folder, name = os.path.split(path)
         # `rm link` removes the link, while `rm link/` goes through it.
         path = self._real(path) if name in ("", ".", "..") else os.path.join(self._real(folder), name)
+        root = self._real(self._project.root)
+        if relative_to(path, root) and os.path.exists(os.path.join(root, ".git")):
+            self._add("history", path, "the project and its history lie within it")
         if not self._is_outside(path, "deletes") and os.path.lexists(path):
             self._note(path, "swept" if swept else "deleted")
 

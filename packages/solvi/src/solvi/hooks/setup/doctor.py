@@ -23,13 +23,8 @@ from .codex_trust import untrusted
 from .install import TOOL_SECONDS, Hook, installed, join_command, settings_of
 
 _PROBE = "solvi-doctor-probe"
-_PROBE_RULES = {
-    "rule": [
-        {"id": f"{_PROBE}-file", "paths": _PROBE},
-        {"id": f"{_PROBE}-run", "commands": _PROBE},
-        {"id": f"{_PROBE}-tool", "tools": _PROBE},
-    ]
-}
+# Each verb gets only its own kind of rule, since the hook may be an older solvi that lacks the others.
+_PROBED_KEY = {"pre-edit": "paths", "pre-command": "commands", "pre-tool": "tools"}
 # It has the fields of every tool, so one input serves them all.
 _PROBE_INPUT = {"file_path": _PROBE, "content": "", "command": _PROBE}
 _PROBE_PATCH = f"*** Begin Patch\n*** Add File: {_PROBE}\n+\n*** End Patch"
@@ -152,7 +147,7 @@ def _probe(project: Project, agent: Agent, hook: Hook) -> Note:
     with tempfile.TemporaryDirectory() as folder:
         rules = os.path.join(folder, "rules.json")
         with open(rules, "w", encoding="ascii") as file:
-            json.dump(_PROBE_RULES, file)
+            json.dump({"rule": [{"id": _PROBE, _PROBED_KEY[hook.verb]: _PROBE}]}, file)
         # Of a repeated flag, the last counts.
         more = join_command(["--rules", rules, "--project", project.root, "--no-store"])
         try:
