@@ -11,7 +11,6 @@ from ..agents.profiles import ALLOW, Reply, context
 from ..errors import HookError
 from ..flags import Flags
 from ..git import nearest
-from ..judge.decision import record
 from ..judge.verdict import MAX_REASON, Verdict
 from ..project import Project
 from ..rules.rule import MOST_STOP_SECONDS, Rules
@@ -142,6 +141,8 @@ class _Turn:
         for verdict in verdicts[:_FILES_SHOWN]:
             lines.append(verdict.reason(verdict.paths[0] if verdict.paths else "the stop", verb="objects to"))
             if "--no-store" not in self._flags:
+                from ..judge.decision import record
+
                 with suppress(HookError):
                     record(self._project.store, verdict, self._flags.agent.name, self._session, f"({when})")
         return lines + [f"And so for {len(verdicts) - _FILES_SHOWN} more files."] * (
