@@ -8,7 +8,7 @@ It makes a handful of model calls, which the provider bills.
 
 import sys
 
-from corollary import Agent, Report, tool
+from corollary import Agent, Projector, Report, tool
 
 CONTRACT = "Supply agreement. Northwind will order 1,200 units a year. Invoices are due in 30 days."
 PRICES = {"valve": 42.5}
@@ -36,7 +36,13 @@ def show(report: Report) -> None:
 
 def main(model: str = "anthropic:") -> None:
     """Answer, verify, correct one figure, and repair."""
-    agent = Agent(model, tools=[unit_price, exchange_rate], documents={"contract": CONTRACT}, strict=True)
+    agent = Agent(
+        model,
+        tools=[unit_price, exchange_rate],
+        documents={"contract": CONTRACT},
+        projector=Projector(relevant=12),
+        strict=True,
+    )
     agent.on_step = lambda step: print(*step.accepted, *step.rejected, sep="\n", end="\n\n")
     report = agent.run("What is the Northwind valve contract worth a year, in dollars?")
     show(report)

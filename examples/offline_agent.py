@@ -3,7 +3,7 @@
 It needs no key and no network: a script plays the model. Run it with `python examples/offline_agent.py`.
 """
 
-from corollary import Agent, ScriptedModel, tool
+from corollary import Agent, Projector, ScriptedModel, tool
 
 CONTRACT = "Supply agreement. Northwind will order 1,200 units a year. Invoices are due in 30 days."
 
@@ -40,6 +40,7 @@ def main() -> None:
         tools=[unit_price, exchange_rate],
         documents={"contract": CONTRACT},
         strict=True,
+        projector=Projector(relevant=12),
         recompute_formulas=True,
         on_step=lambda step: print(f"step {step.index}:", *step.accepted, *step.rejected, sep="\n  "),
     )

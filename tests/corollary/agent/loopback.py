@@ -44,7 +44,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is HANG:
             self.server.closing.wait()
             return
-        status, reply = (reply, {"error": {"message": "trouble"}}) if isinstance(reply, int) else (200, reply)
+        if isinstance(reply, int):
+            reply = reply, {"error": {"message": "trouble"}}
+        status, reply = reply if isinstance(reply, tuple) else (200, reply)
         data = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -59,7 +61,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving():
-    """Queue bodies, status codes or `HANG` in `.replies`; `.requests` lists (path, headers, body)."""
+    """Queue bodies, status codes, pairs of both or `HANG` in `.replies`.
+
+    `.requests` lists (path, headers, body).
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.replies, server.requests, server.closing = deque(), [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"

@@ -51,7 +51,7 @@ def test_attempts_are_limited_even_over_several_rounds(bad):
 def test_a_model_failure_leaves_the_belief_pending():
     agent, _ = answered()
     agent.kb.assert_("a", 5, supersede=True)
-    assert agent.repair().pending[0].reason == "model could not re-derive it"
+    assert agent.repair().pending[0].reason.startswith("model could not re-derive it: the call failed: ")
 
 
 def test_missing_inputs_are_left_out_and_without_any_no_call_is_made():

@@ -74,7 +74,7 @@ def test_a_whole_run():
         ([call("nope")], "unknown tool"),
         ([call("get", z=1)], "invalid arguments"),
         ([call("get", n="q")], "tool 'get' raised KeyError: 'q'"),
-        ([call("get", "a b")], "invalid belief key"),
+        ([call("get", "a@b")], "invalid belief key"),
         ([call("get", "answer")], "is reserved for the answer"),
         ([cite("answer:2", 15, "15 units")], "is reserved for the answer"),
         ([cite("q", 15, "15 units", document="e")], "unknown document"),

@@ -1,12 +1,13 @@
 """The real SDKs against a loopback server."""
 
+import json
 import typing
 
 import pydantic
 import pytest
 import typing_extensions
 
-from corollary import Agent, AnthropicModel, ModelError, ModelRefusalError, OpenAIModel
+from corollary import Agent, AnthropicModel, ModelError, ModelRefusalError, OpenAIModel, Usage
 from corollary.contract import CONTRACT_SCHEMA, SYSTEM_PROMPT
 from tests.corollary.agent.loopback import HANG, completion, message, serving
 from tests.corollary.agent.script import answer, call, claim, reply
@@ -124,3 +125,74 @@ def test_openai_fields_match_the_sdk(server):
     assert (path, body) == ("/chat/completions", model.request(SYSTEM_PROMPT, "p"))
     assert [said["role"] for said in body["messages"]] == ["system", "user"]
     assert "JSON" in SYSTEM_PROMPT  # JSON mode needs the messages to ask for it
+
+
+FILTERED = {"error": {"code": "content_filter", "message": "The prompt was filtered."}}
+
+
+@pytest.mark.parametrize(
+    ("sent", "error", "words"),
+    [
+        ({"error": {"message": "The provider is overloaded", "code": 502}}, ModelError, "is overloaded"),
+        ((400, FILTERED), ModelRefusalError, "prompt was filtered"),
+        ((404, {"error": {"message": "model 'm' not found"}}), ModelError, "model 'm' not found"),
+        (completion('{"actions": [{"type": "ans', "error"), ModelError, "broke off"),
+        (completion('{"actions": [{"type": "ans', "abort"), ModelError, "broke off"),
+    ],
+)
+def test_a_failure_has_the_servers_own_words(sent, error, words, server):
+    server.replies.append(sent)
+    failure = Agent(connect("openai", server)).run("?").error
+    assert type(failure) is error and words in str(failure)
+
+
+def test_content_as_a_list_of_chunks(server):
+    sent = completion(None)
+    draft = {"type": "thinking", "thinking": [{"type": "text", "text": json.dumps(answer("40"))}]}
+    sent["choices"][0]["message"]["content"] = [draft, {"type": "text", "text": json.dumps(answer("60"))}]
+    server.replies.append(sent)
+    assert Agent(connect("openai", server)).run("?").answer == "60"
+
+
+def test_the_turns_schema_is_sent_in_the_form_that_the_server_takes(server):
+    refusal = {"error": {"message": "response_format.type: Input should be 'text' or 'json_object'"}}
+    server.replies += [(400, refusal), completion(reply(call("price"))), completion(reply(answer("10")))]
+    assert Agent(connect("openai", server), tools=[price]).run("?").answer == "10"
+    first, second, third = (body["response_format"] for _, _, body in server.requests)
+    assert first["json_schema"]["schema"] == second["schema"] != third["schema"]
+    assert third["type"] == "json_object"
+
+
+def test_tokens_are_counted_for_each_step_the_run_and_the_agent(server):
+    used = {"prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 60}}
+    replies = [completion(reply(call("price"))), completion(reply(answer())), completion("{", "length")]
+    server.replies += [sent | {"usage": used} for sent in replies]
+    agent = Agent(connect("openai", server), tools=[price])
+    report = agent.run("?")
+    assert (report.steps[0].usage, report.usage) == (Usage(100, 7, 60), Usage(200, 14, 120))
+    assert agent.run("?").usage.total_tokens == 107 and agent.usage.total_tokens == 321
+
+
+def test_claude_is_asked_to_cache_the_tools_and_documents(server):
+    server.replies += [message(reply(answer()))] * 2
+    agent = Agent(
+        connect("anthropic", server, structured=True), tools=[price], documents={"d": "Text. " * 900}
+    )
+    agent.run("One?"), agent.run("Two?")
+    first, second = (body["messages"][0]["content"] for _, _, body in server.requests)
+    assert first[0] == second[0] and first[0]["cache_control"] and "Text." in first[0]["text"]
+    assert '"price"' in json.dumps(server.requests[0][2]["output_config"]["format"]["schema"])
+
+
+def test_effort_and_fallbacks_are_left_out_where_they_are_refused(server):
+    class Own(anthropic.AnthropicBedrock):
+        pass
+
+    for spec in ("claude-haiku-4-5", "claude-opus-5-5?effort=none"):
+        assert "output_config" not in Agent(spec).model.request("s", "p")
+    for kind in (Own, anthropic.AnthropicAWS):
+        assert "fallbacks" not in AnthropicModel(client=object.__new__(kind)).request("s", "p")
+    refusal = {"error": {"message": "This model does not support the effort parameter."}}
+    server.replies += [(400, refusal), message(reply(answer()))]
+    assert Agent(connect("anthropic", server)).run("?").completed
+    assert ["output_config" in body for _, _, body in server.requests] == [True, False]

@@ -4,8 +4,9 @@ from .agent import Agent, Dependencies, NarrowResult, Report, StepRecord
 from .belief import Belief, Status
 from .changes import Change, ChangeKind, Derived, Event, Pending, Propagation, Rederivation
 from .conflict import Conflict, ConflictKind, Constraint, Resolution
-from .contract import SYSTEM_PROMPT, Answer, Cite, Claim, ParsedResponse, ToolCall, parse_response
+from .contract import SYSTEM_PROMPT, Answer, Cite, Claim, ParsedResponse, Search, ToolCall, parse_response
 from .documents.readers import read_file
+from .embedding import LocalEmbedder
 from .errors import (
     CircularDefeatError,
     CitationError,
@@ -27,7 +28,7 @@ from .errors import (
 from .justification import Justification, JustificationKind
 from .kernel import BeliefBase
 from .ledger import Outcome, SourceRecord, TrustLedger
-from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel
+from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel, Usage
 from .projector import Projection, Projector
 from .proof import Proof, ProofDiff, ProofStep
 from .resolvers import AskHuman, PreferHigherConfidence, PreferNewest, PreferSource, Resolver
@@ -70,6 +71,7 @@ __all__ = [
     "InvalidKeyError",
     "Justification",
     "JustificationKind",
+    "LocalEmbedder",
     "Model",
     "ModelError",
     "ModelRefusalError",
@@ -96,6 +98,7 @@ __all__ = [
     "Rule",
     "RuleError",
     "ScriptedModel",
+    "Search",
     "Severity",
     "Source",
     "SourceKind",
@@ -108,6 +111,7 @@ __all__ = [
     "TrustPolicy",
     "UnknownBeliefError",
     "UnresolvedConflictError",
+    "Usage",
     "VerificationError",
     "VerificationReport",
     "Verifier",

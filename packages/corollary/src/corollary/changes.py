@@ -11,7 +11,7 @@ from tracecore.support import printable
 
 from .belief import Belief
 from .justification import Justification
-from .records import TextEnum, as_keys, builder
+from .records import TextEnum, as_keys, builder, check_fraction
 
 if TYPE_CHECKING:
     from .conflict import Conflict
@@ -156,5 +156,7 @@ class Derived:
     antecedents: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
+        if self.confidence is not None:
+            check_fraction(self.confidence)
         if self.antecedents is not None:
             object.__setattr__(self, "antecedents", as_keys(self.antecedents))

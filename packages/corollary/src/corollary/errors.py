@@ -91,7 +91,9 @@ class ContractViolation(CorollaryError):
 
 
 class ModelError(CorollaryError):
-    """A call to a model gave no usable reply."""
+    """A call to a model gave no usable reply. `usage` has the tokens that it cost, if they are known."""
+
+    usage: Any = None
 
 
 class ModelRefusalError(ModelError):

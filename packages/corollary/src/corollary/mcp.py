@@ -26,7 +26,8 @@ from .frontend import views
 from .frontend.store import MISTAKES, Store
 from .frontend.views import Data
 from .kernel import BeliefBase
-from .projector.relevance import best_matches, searchable
+from .retrieval.beliefs import searchable
+from .retrieval.index import best_matches
 from .source import Source
 from .values import values_equal
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from threading import RLock
+from threading import Lock, RLock
 from typing import TYPE_CHECKING, Any
 
 from ..errors import ModelError
-from ..models import Model
+from ..models import Model, Usage
 from ..projector import Projection, Projector
 from ..source import Source
 from ..tools import Tool
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from ..kernel import BeliefBase
 
 logger = logging.getLogger("corollary")
+
+
+def usage_of(outcome: str | ModelError) -> Usage:
+    """The tokens that a reply or a failed call used, as far as the model has said."""
+    usage = getattr(outcome, "usage", None)
+    return usage if isinstance(usage, Usage) else Usage()
 
 
 @dataclass(eq=False, repr=False)
@@ -40,6 +46,10 @@ class Context:
     system_prompt: str
     recompute_formulas: bool
     on_step: Callable[[StepRecord], object] | None
+    #: The tokens that this agent's calls have used so far, repairs included, if its model reports them.
+    usage: Usage = field(default_factory=Usage, init=False)
+    _effects: list[Source] = field(default_factory=list, init=False)  # the running calls of `once` tools
+    _counting: Lock = field(default_factory=Lock, init=False)
     _repairing: RLock = field(default_factory=RLock, init=False)
 
     @property
@@ -57,8 +67,14 @@ class Context:
                 raise ModelError(f"complete() returned a {type(reply).__name__}, not a str")
         except ModelError as error:
             logger.warning("model %s failed: %s", self.model.name, error)
+            self._count(error)
             raise
+        self._count(reply)
         return reply
+
+    def _count(self, outcome: str | ModelError) -> None:
+        with self._counting:
+            self.usage += usage_of(outcome)
 
     def _project(
         self, task: str, scope: Iterable[str] | None, pinned: Collection[str], **options: Any

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..belief import Belief
 from ..changes import Change
 from ..errors import CorollaryError, ModelError
+from ..models import Usage
 from ..records import TextEnum
 
 if TYPE_CHECKING:
@@ -34,6 +35,13 @@ class StepRecord:
     accepted: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     dropped: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+
+def why_unanswered(steps: Sequence[StepRecord]) -> str:
+    """How a run that gave no answer ended."""
+    last = f"; last rejected: {steps[-1].rejected[-1]}" if steps and steps[-1].rejected else ""
+    return f"the agent ran out of steps after {len(steps)}{last}"
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ class Report:
     def proof(self) -> Proof:
         """The answer's proof as it stands now. Raises `CorollaryError` if the task was not answered."""
         if not self.completed:
-            cause = self.error or "the agent ran out of steps; see report.rejections"
+            cause = self.error or f"{why_unanswered(self.steps)}; see report.rejections"
             raise CorollaryError(f"the task was not answered, so there is no proof: {cause}")
         return self.kb.proof(self.key)
 
@@ -87,6 +95,11 @@ class Report:
     def rejections(self) -> list[str]:
         """Everything that the runtime rejected, in order."""
         return [rejection for step in self.steps for rejection in step.rejected]
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens that the run used, if its model reports them."""
+        return sum((step.usage for step in self.steps), Usage())
 
     def verify(
         self,

@@ -3,49 +3,78 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
+from ..belief import Belief
+from ..contract.schema import turn_schema
 from ..errors import ModelError
+from ..models import Prompt
+from ..projector import Projection
 from .checks import free_answer_key
-from .context import Context, logger
+from .context import Context, logger, usage_of
+from .job import TASK_DOCUMENT, Job
 from .modes import Mode
-from .records import Report, StepRecord
+from .records import Report, StepRecord, why_unanswered
 from .turn import Turn
 
 
-async def run(
-    agent: Context, mode: Mode, task: str, max_steps: int, instructions: str, scope: tuple[str, ...] | None
-) -> Report:
-    """Take steps until the task is answered, the model fails, or `max_steps` are used."""
+async def run(agent: Context, mode: Mode, job: Job) -> Report:
+    """Work on a task, and report how that went."""
     kb = agent.kb
-    instructions = "\n\n".join(filter(None, (agent.instructions, instructions)))
+    answer, steps, failure = await take_steps(agent, mode, job)
+    if answer is None and failure is None:  # a model's failure is logged already
+        logger.warning("the task was not answered: %s", why_unanswered(steps))
+    key = answer.key if answer else free_answer_key(kb)
+    return Report(job.task, key, kb, answer is not None, steps, kb.changes(), failure)
+
+
+async def take_steps(
+    agent: Context, mode: Mode, job: Job
+) -> tuple[Belief | None, list[StepRecord], ModelError | None]:
+    """Take steps until the task is answered or the goal reached, the model fails, or the steps run out."""
+    kb = agent.kb
     steps: list[StepRecord] = []
-    written: dict[str, None] = {}
     turn: Turn | None = None
     answer = failure = None
-    while len(steps) < max_steps and not (answer or failure):
+    while len(steps) < job.max_steps and not (answer or failure or (turn and turn.finished)):
         kb.sync()
         kb.refresh()
         if agent.resolver is not None:
             await mode.call(partial(kb.resolve_conflicts, agent.resolver))  # it may ask a person
         with kb.internal.reading():
-            feedback = turn.feedback() if turn else []
-            tools = list(agent.tools.values())
             projection = agent._project(
-                task, scope, written, tools=tools, feedback=feedback, instructions=instructions
+                job.task,
+                job.scope,
+                job.written,
+                tools=list(job.tools.values()),
+                feedback=turn.feedback() if turn else [],
+                instructions=job.all_instructions(agent.instructions),
+                **({"searches": job.searches} if job.searches else {}),
             )
-        turn = Turn(agent, mode, projection, task)
+            prompt = Prompt(projection.text, partial(_schema, job, projection))
+        turn = Turn(agent, mode, projection, job)
         try:
-            response = await mode.call(partial(agent._complete, projection.text))
+            response = await mode.call(partial(agent._complete, prompt))
         except ModelError as error:
             failure, response = error, ""
             turn.rejected.append(f"model error: {error}")
         else:
             answer = await turn.apply(response)
-        written.update(dict.fromkeys(turn.written))
+        job.written.update(dict.fromkeys(turn.written))
         outcome = tuple(turn.accepted), tuple(turn.rejected), turn.dropped
-        steps.append(StepRecord(len(steps) + 1, projection.text, response, *outcome))
+        used = sum(turn.spent, usage_of(failure or response))
+        steps.append(StepRecord(len(steps) + 1, projection.text, str(response), *outcome, used))
         logger.debug("step %d: accepted %s, rejected %s, dropped %d", len(steps), *outcome)
         if agent.on_step is not None:
             await mode.settle(agent.on_step(steps[-1]))
-    key = answer.key if answer else free_answer_key(kb)
-    return Report(task, key, kb, answer is not None, steps, kb.changes(), failure)
+    return answer, steps, failure
+
+
+def _schema(job: Job, projection: Projection) -> dict[str, Any]:
+    return turn_schema(
+        keys=projection.keys,
+        tools={name: tool.arguments_schema() for name, tool in job.tools.items()},
+        documents=[*projection.documents, *([TASK_DOCUMENT] if job.user else [])],
+        tables="---" in projection.text,
+        search=projection.partial,
+    )

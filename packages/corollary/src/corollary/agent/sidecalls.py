@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..belief import Belief
 from ..contract import Claim, parse_response
 from ..contract.actions import is_answer_key
+from ..contract.keys import mended
+from ..contract.schema import claim_schema
 from ..errors import CorollaryError
 from ..formula import formula_keys
 from ..justification import JustificationKind
+from ..models import Prompt, Usage
 from ..projector import Projection
 from ..projector.prompt import one_line
 from .checks import Rejected, agree, claimed_value, named_beliefs
-from .context import Context
+from .context import Context, usage_of
 from .records import NarrowResult
 
 
@@ -37,6 +41,7 @@ def prompt_for(
         f"Work out `{key}` from the beliefs below and nothing else.",
         *map(one_line, details),
         f"Reply with exactly one `claim` action that has this key, and {shape} as its value.",
+        'If these beliefs are not enough for that, reply with {"actions": []}.',
     ]
     return agent._project(
         "\n".join(task),
@@ -48,10 +53,22 @@ def prompt_for(
     )
 
 
+class Declined(Rejected):
+    """The model says, by proposing no action, that what it was shown is not enough."""
+
+
+def ask(agent: Context, key: str, projection: Projection) -> str:
+    """The model's reply to a prompt from `prompt_for`."""
+    return agent._complete(Prompt(projection.text, partial(claim_schema, key, projection.keys)))
+
+
 def read_reply(text: str, key: str, projection: Projection) -> Reply:
     """A reply's claim for `key`. Raises `Rejected` or a `CorollaryError` if it has no usable one."""
     response = parse_response(text)
-    claims = [action for action in response.actions if isinstance(action, Claim) and action.key == key]
+    if not response.actions and not response.errors:
+        raise Declined("the model found that its inputs are not enough")
+    actions = map(mended, response.actions)
+    claims = [action for action in actions if isinstance(action, Claim) and action.key == key]
     if not claims or any(claim != claims[0] for claim in claims):
         raise Rejected("; ".join([f"expected exactly one claim action with key {key!r}", *response.errors]))
 
@@ -70,12 +87,20 @@ def read_reply(text: str, key: str, projection: Projection) -> Reply:
 
 
 def agrees_blindly(
-    agent: Context, key: str, value: Any, inputs: Collection[str], details: Iterable[str] = ()
+    agent: Context,
+    key: str,
+    value: Any,
+    inputs: Collection[str],
+    details: Iterable[str] = (),
+    spent: list[Usage] | None = None,
 ) -> bool:
     """Whether the model comes to `value` from `inputs` without being told it. A failure is a no."""
     projection = prompt_for(agent, key, inputs, details)
     try:
-        return agree(value, read_reply(agent._complete(projection.text), key, projection).value)
+        response = ask(agent, key, projection)
+        if spent is not None:
+            spent.append(usage_of(response))
+        return agree(value, read_reply(response, key, projection).value)
     except (Rejected, CorollaryError):
         return False
 

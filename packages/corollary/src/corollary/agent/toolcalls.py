@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..belief import Belief
+from ..belief import Belief, parse_ref
 from ..justification import Justification
 from ..source import Source, SourceKind
 from ..textmatch import value_in_text
@@ -21,30 +21,38 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Execution:
-    """A tool call that passed its checks and has been started."""
+class CheckedCall:
+    """A tool call whose arguments and key have passed their checks."""
 
     tool: Tool
-    source: Source
+    args: dict[str, Any]
     key: str
-    started: Started
+    source: Source
 
     @classmethod
-    def start(cls, mode: Mode, tool: Tool, args: Mapping[str, Any], key: str | None) -> Execution:
-        """Check the arguments and the key, then start the call."""
+    def of(cls, tool: Tool, args: Mapping[str, Any], key: str | None) -> CheckedCall:
+        """Check the arguments and the key."""
         bound = tool.bind(args)
         key = key or tool.default_key(bound)
         check_new_key(key)
-        return cls(tool, Source.tool(tool.name, bound, origin=tool.origin), key, mode.start(tool, bound))
+        return cls(tool, bound, key, Source.tool(tool.name, bound, origin=tool.origin))
 
-    async def result(self) -> Any:
-        """What the tool returned. Whatever it raised becomes `Rejected`."""
-        try:
-            return await self.started()
-        except Exception as error:
-            failure = f"tool {self.tool.name!r} raised {type(error).__name__}: {error}"
-            logger.warning("%s", failure)
-            raise Rejected(failure) from error
+    def is_among(self, calls: Iterable[Source]) -> bool:
+        """Whether one of these is the same tool with the same arguments."""
+        own = self.source
+        return any(
+            call.id == own.id and values_equal(self.tool.recorded(call.args), own.args) for call in calls
+        )
+
+    def check_not_repeated(self, kb: BeliefBase, started: Iterable[Source] = ()) -> None:
+        """Refuse a call of a `once` tool that the base has a result of, or that is among `started`."""
+        if not self.tool.once:
+            return
+        with kb.internal.reading() as base:
+            earlier = [reason for reason in base.calls(self.tool.name) if self.is_among([reason.source])]
+        if earlier or self.is_among(started):
+            where = f" (its result is {parse_ref(earlier[-1].conclusion)[0]!r})" if earlier else ""
+            raise Rejected(f"it was already called with these arguments{where}, and may run only once")
 
     def record(self, kb: BeliefBase, value: Any, claim: str) -> Belief:
         """Believe the result. It replaces what this same call gave before, and conflicts with others."""
@@ -72,12 +80,32 @@ class Execution:
     def _is_only_source_of(self, kb: BeliefBase, belief: Belief) -> bool:
         now = kb.now()
         return all(
-            _is_tool_premise(reason)
-            and reason.source.name == self.source.name
-            and values_equal(reason.source.args, self.source.args)
+            _is_tool_premise(reason) and self.is_among([reason.source])
             for reason in kb.justifications(belief.ref)
             if not reason.expired(now) and all(ref in kb for ref in reason.antecedents)
         )
+
+
+@dataclass(frozen=True)
+class Execution:
+    """A call that has been started."""
+
+    call: CheckedCall
+    started: Started
+
+    @classmethod
+    def start(cls, mode: Mode, call: CheckedCall) -> Execution:
+        """Start a call."""
+        return cls(call, mode.start(call.tool, call.args))
+
+    async def result(self) -> Any:
+        """What the tool returned. Whatever it raised becomes `Rejected`."""
+        try:
+            return await self.started()
+        except Exception as error:
+            failure = f"tool {self.call.tool.name!r} raised {type(error).__name__}: {error}"
+            logger.warning("%s", failure)
+            raise Rejected(failure) from error
 
 
 def _is_tool_premise(reason: Justification) -> bool:
@@ -85,22 +113,23 @@ def _is_tool_premise(reason: Justification) -> bool:
 
 
 async def rerun_outdated(agent: Context, mode: Mode) -> None:
-    """Run again each call of the agent's tools that is behind an expired or faded premise."""
+    """Run again each call of the agent's tools that is behind an expired or faded premise, unless `once`."""
     kb = agent.kb
     kb.refresh()
     reruns = []
     for old in [*kb.stale(), *kb.faded(agent.projector.min_confidence)]:
         for reason in kb.justifications(old.ref):
-            if _is_tool_premise(reason) and (tool := agent.tools.get(reason.source.name)):
+            if _is_tool_premise(reason) and (tool := agent.tools.get(reason.source.name)) and not tool.once:
                 try:
-                    reruns.append((old, Execution.start(mode, tool, reason.source.args, old.key)))
+                    call = CheckedCall.of(tool, tool.recorded(reason.source.args), old.key)
+                    reruns.append((old, Execution.start(mode, call)))
                 except REFUSALS as error:
                     logger.warning("could not reverify %s: %s", old.ref, error)
     for old, execution in reruns:
         try:
             value = await execution.result()
             outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
-            execution.record(kb, value, "" if outdated else old.claim)
+            execution.call.record(kb, value, "" if outdated else old.claim)
         except Rejected:
             continue  # the tool's failure is logged already
         except REFUSALS as error:

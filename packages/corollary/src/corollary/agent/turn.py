@@ -7,10 +7,14 @@ from functools import partial
 from typing import Any
 
 from ..belief import Belief
-from ..contract import Action, Answer, Cite, Claim, ToolCall, parse_response
+from ..contract import Action, Answer, Cite, Claim, Search, ToolCall, parse_response
+from ..contract.actions import is_answer_key
+from ..contract.keys import mended
 from ..errors import CitationError, ContractViolation, ReadOnlyError
+from ..models import Usage
 from ..projector import Projection
 from ..projector.prompt import unescape_quote
+from ..source import Source
 from ..textmatch import contains_quote
 from ..values import format_value, values_equal
 from .checks import (
@@ -26,9 +30,11 @@ from .checks import (
     states_its_result,
 )
 from .context import Context
+from .conversation import remember
+from .job import TASK_DOCUMENT, Job
 from .modes import Mode
 from .sidecalls import agrees_blindly
-from .toolcalls import Execution
+from .toolcalls import CheckedCall, Execution
 
 MAX_FEEDBACK_LINES = 20
 MAX_MESSAGE_CHARS = 1000
@@ -37,13 +43,18 @@ MAX_MESSAGE_CHARS = 1000
 class Turn:
     """One response of the model to one projection."""
 
-    def __init__(self, agent: Context, mode: Mode, projection: Projection, task: str) -> None:
+    def __init__(self, agent: Context, mode: Mode, projection: Projection, job: Job) -> None:
         self._agent, self._kb, self._mode = agent, agent.kb, mode
-        self._task = task
+        self._job, self._task = job, job.task
+        self._partial = projection.partial
         # What the model knows: all that it was shown, and its own claims since.
         self._known = {belief.key: belief for belief in projection.visible}
         self._fresh: set[str] = set()
         self._discreet: list[str] = []
+        self._notices: list[str] = []
+        self._effects: list[Source] = []
+        self.spent: list[Usage] = []  # on further samples of its claims
+        self.finished = False  # a repair has reached its goal, or the model has given up on it
         self.written: list[str] = []
         self.accepted: list[str] = []
         self.rejected: list[str] = []
@@ -51,7 +62,17 @@ class Turn:
 
     async def apply(self, response: str) -> Belief | None:
         """Check each action of the response, and record those that pass. Returns the answer, if any."""
-        actions = self._read(response)
+        actions = tuple(map(mended, self._read(response)))
+        if actions and actions == self._job.last_actions:
+            self._notices.append("you repeated your previous reply; do something else, or answer")
+        self._job.last_actions = actions
+        try:
+            return await self._apply(actions)
+        finally:
+            with self._agent._counting:
+                self._agent._effects[:] = [c for c in self._agent._effects if c not in self._effects]
+
+    async def _apply(self, actions: Sequence[Action]) -> Belief | None:
         executions: dict[int, Execution | Exception] = {}
         for index, action in enumerate(actions):
             try:
@@ -62,6 +83,8 @@ class Turn:
                     self._cite(action)
                 elif isinstance(action, Claim):
                     await self._claim(action)
+                elif isinstance(action, Search):
+                    self._search(action)
                 else:
                     answer = self._answer(action)
                     self.dropped = len(actions) - index - 1
@@ -77,8 +100,8 @@ class Turn:
         """The rejections as the next prompt shows them, quoting no value that may be outdated by then."""
         lines = self.rejected if self.rejected == self._discreet or not self._lost() else self._discreet
         if len(lines) > MAX_FEEDBACK_LINES:
-            return [*lines[:MAX_FEEDBACK_LINES], f"and {len(lines) - MAX_FEEDBACK_LINES} more problems"]
-        return lines
+            lines = [*lines[:MAX_FEEDBACK_LINES], f"and {len(lines) - MAX_FEEDBACK_LINES} more problems"]
+        return [*lines, *dict.fromkeys(self._notices[:MAX_FEEDBACK_LINES])]
 
     def _read(self, response: str) -> Sequence[Action]:
         actions: Sequence[Action] = ()
@@ -100,11 +123,12 @@ class Turn:
     def _accept(self, belief: Belief, message: str) -> None:
         self.written.append(belief.key)
         self.accepted.append(message)
+        self.finished |= belief.key == self._job.goal
 
     def _start_tools(self, actions: Sequence[Action], first: int) -> dict[int, Execution | Exception]:
         """Start the calls from `first` up to the next answer, since those after it may be dropped."""
         executions: dict[int, Execution | Exception] = {}
-        tools = self._agent.tools
+        tools = self._job.tools
         for index in range(first, len(actions)):
             call = actions[index]
             if isinstance(call, Answer):
@@ -113,34 +137,61 @@ class Turn:
                 try:
                     if call.tool not in tools:
                         raise Rejected(f"unknown tool {call.tool!r}; there are: {', '.join(tools) or 'none'}")
-                    executions[index] = Execution.start(self._mode, tools[call.tool], call.args, call.key)
+                    executions[index] = self._start(CheckedCall.of(tools[call.tool], call.args, call.key))
                 except REFUSALS as error:
                     executions[index] = error
         return executions
 
+    def _start(self, call: CheckedCall) -> Execution:
+        agent, job = self._agent, self._job
+        if call.tool.once:
+            # A call that raised, or is still running for another task, may have had its effect too.
+            with self._kb.internal.reading(), agent._counting:
+                call.check_not_repeated(self._kb, [*job.calls, *agent._effects])
+                agent._effects.append(call.source)
+                self._effects.append(call.source)
+        elif call.is_among(job.calls):
+            self._notices.append(
+                f"you had already called {call.tool.name!r} with the same arguments; do not repeat the call"
+            )
+        job.calls.append(call.source)
+        return Execution.start(self._mode, call)
+
+    def _search(self, search: Search) -> None:
+        if not self._partial:
+            raise Rejected("nothing was left out: the prompt shows all that there is")
+        self._job.search_for(search.query)
+        self.accepted.append(f"searched for {search.query!r}")
+        self._notices.append(f"what matches your search for {search.query!r:.200}, if anything, is shown now")
+
     async def _call(self, call: ToolCall, execution: Execution | Exception) -> None:
         if isinstance(execution, Exception):
             raise execution
-        belief = execution.record(self._kb, await execution.result(), call.claim)
+        belief = execution.call.record(self._kb, await execution.result(), call.claim)
         self._fresh.add(belief.key)
         self._accept(belief, f"called {call.tool} -> {belief}")
 
     def _cite(self, cite: Cite) -> None:
         check_new_key(cite.key)
-        text = self._kb.documents.get(cite.document)
+        user = self._job.user if cite.document == TASK_DOCUMENT else None
+        text = self._task if user else self._kb.documents.get(cite.document)
         quote = unescape_quote(cite.quote)
         if quote != cite.quote and contains_quote(text or "", cite.quote):
             quote = cite.quote  # the backslash is the document's own
         try:
-            belief = self._kb.cite(
-                cite.key,
-                cite.value,
-                document=cite.document,
-                quote=quote,
-                claim=cite.claim,
-                row=cite.row,
-                column=cite.column,
-                table=cite.table,
+            belief = (
+                remember(self._kb, cite, quote, self._task, user)
+                if user
+                else self._kb.cite(
+                    cite.key,
+                    cite.value,
+                    document=cite.document,
+                    quote=quote,
+                    claim=cite.claim,
+                    row=cite.row,
+                    column=cite.column,
+                    table=cite.table,
+                )
             )
         except CitationError:
             if text is not None:
@@ -174,11 +225,17 @@ class Turn:
         self._known[belief.key] = belief
         self._accept(belief, f"claimed {belief}")
 
-    def _answer(self, answer: Answer) -> Belief:
+    def _answer(self, answer: Answer) -> Belief | None:
+        job = self._job
+        if job.goal and not job.answer_key:  # a repair of a claim, whose task needs no new answer
+            self.finished = True
+            return None
         if not answer.text.strip():
             raise Rejected("its text is blank")
         with self._kb.batch():  # the key is taken only now, so no other run or process can have it too
-            claim = Claim(free_answer_key(self._kb), answer.text, answer.text, answer.follows_from)
+            claim = Claim(
+                job.answer_key or free_answer_key(self._kb), answer.text, answer.text, answer.follows_from
+            )
             named = named_beliefs(claim, self._usable)
             if not named and not self._agent._conservative:
                 raise Rejected("it must list the beliefs that it rests on, in follows_from")
@@ -189,9 +246,12 @@ class Turn:
     def _justify(
         self, claim: Claim, value: Any, named: dict[str, Belief], certainty: float | None, note: str
     ) -> Belief:
+        job = self._job
         with self._kb.batch():  # so that no other thread comes between the checks and the write
             antecedents = self._antecedents(named)
             self._check_unopposed(claim.key, value)
+            if not antecedents and claim.key in (job.goal, job.answer_key):
+                raise Rejected("it rests on no belief; first call a tool or cite a document")
             return self._kb.justify(
                 claim.key,
                 value,
@@ -202,6 +262,8 @@ class Turn:
                 confidence=certainty,
                 note=note,
                 task=self._task,
+                unless=job.unless if claim.key == job.goal else (),
+                metadata=job.settings() if is_answer_key(claim.key) else None,
             )
 
     def _is_shown(self, key: str) -> bool:
@@ -239,13 +301,15 @@ class Turn:
     def _consistency(self, key: str, value: Any, antecedents: dict[str, Belief]) -> float:
         """The share of samples that agree, by Laplace's rule. The claim itself is the first sample."""
         samples = self._agent.self_consistency
-        agreeing = 1 + sum(agrees_blindly(self._agent, key, value, antecedents) for _ in range(samples - 1))
+        agreeing = 1 + sum(
+            agrees_blindly(self._agent, key, value, antecedents, spent=self.spent) for _ in range(samples - 1)
+        )
         return (agreeing + 1) / (samples + 1)
 
 
 def _label(action: Action) -> str:
     if isinstance(action, ToolCall):
         return f"call_tool {action.tool!r:.80}"
-    if isinstance(action, Answer):
-        return "answer"
+    if isinstance(action, (Answer, Search)):
+        return type(action).__name__.lower()
     return f"{'cite' if isinstance(action, Cite) else 'claim'} {action.key!r:.80}"

@@ -1,4 +1,4 @@
-"""The four things that a model can propose."""
+"""The five things that a model can propose."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-ACTION_TYPES = ("call_tool", "cite", "claim", "answer")
+ACTION_TYPES = ("call_tool", "cite", "claim", "answer", "search")
 
 # Answers are kept under `answer`, `answer:2` and so on, and no other action may use those keys.
 is_answer_key = re.compile(r"answer(?::[0-9]+)?").fullmatch
@@ -58,7 +58,14 @@ class Answer:
     confidence: float | None = None
 
 
-Action = ToolCall | Cite | Claim | Answer
+@dataclass(frozen=True)
+class Search:
+    """Have the next prompts show the beliefs and passages that match `query`."""
+
+    query: str
+
+
+Action = ToolCall | Cite | Claim | Answer | Search
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,7 @@ _FIELDS = {
     "follows_from": {"type": "array", "items": {"type": "string"}},
     "confidence": {"type": "number"},
     "text": {"type": "string"},
+    "query": {"type": "string"},
 }
 _ACTION = {"type": "object", "properties": _FIELDS, "required": ["type"], "additionalProperties": False}
 

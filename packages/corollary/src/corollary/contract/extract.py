@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from ..errors import ContractViolation
 from .actions import ACTION_TYPES
 from .literals import Unreadable, read_value, read_whole
+from .reasoning import CLOSING, OPENING, end_of_reasoning
 
 #: The longest reply that is read: several times what any hosted model can write in one turn.
 MAX_RESPONSE_CHARS = 2_000_000
 
 # The `[#1]` of prose is no list that opens with a comment.
-_LANDMARK = re.compile(r"\{|\[(?!#)|</?think(?:ing)?>", re.I)
-_THOUGHT_END = re.compile(r"</think(?:ing)?>", re.I)
+_LANDMARK = re.compile(rf"(?=[<\[{{◁H])(?:(?P<opening>{OPENING})|(?P<closing>{CLOSING})|\{{|\[(?!#))", re.I)
+_THOUGHT_END = re.compile(CLOSING, re.I)
 _JSON_OPENING = re.compile(r"""[\[\s]*(?:\{\s*(?:["']|\Z)|\Z)""")
 _ACTION_TRACE = re.compile(
     r"""["'](?:type|tool|quote|key|text|follows_from)\\?["']\s*:|\btype\s*[:=]\s*["']"""
@@ -23,6 +25,9 @@ _ACTION_TRACE = re.compile(
 # What may stand between the actions of one series is anything but words.
 _NOT_PROSE = re.compile(r"```\w*|</?\w+>|//[^\n]*")
 _LETTER = re.compile(r"[^\W\d]")
+_CLOSING_TAG = re.compile(r"[<\[]\|?/([\w:-]+)\|?[>\]]")
+# Tags that hold a reply and not reasoning.
+_REPLY_TAG = re.compile("answer|action|call|tool|function|json|code|output|response|reply|result|final", re.I)
 _ONLY_PROSE = 'even an answer must be an action, as in {"actions": [{"type": "answer", "text": "..."}]}'
 
 
@@ -50,7 +55,7 @@ def find_response(text: str) -> tuple[Any, list[str]]:
         raise ContractViolation(
             f"the response is too long: {len(text):,} characters, and the limit is {MAX_RESPONSE_CHARS:,}"
         )
-    pieces = _split(text)
+    pieces = _without_drafts(text, _split(text))
     # Only an object with `actions` is trusted after broken JSON: anything less may be a part of it.
     broken = None
     for index, piece in enumerate(pieces):
@@ -81,11 +86,10 @@ def _split(text: str) -> list[_Piece]:
     at = 0
     while mark := _LANDMARK.search(text, at):
         start = mark.start()
-        if mark[0].startswith("</"):
+        if mark["closing"]:  # a chat template may have written the opening marker itself
             pieces = [_Piece(0, mark.end())]
-        elif mark[0].startswith("<"):
-            close = _THOUGHT_END.search(text, start)
-            pieces.append(_Piece(start, close.end() if close else len(text)))
+        elif mark["opening"]:
+            pieces.append(_Piece(start, end_of_reasoning(text, start)))
         else:
             try:
                 value, end = read_value(text, start)
@@ -98,6 +102,17 @@ def _split(text: str) -> list[_Piece]:
                 else:
                     pieces.append(_Piece(start, fault.position, fault=fault.with_traceback(None)))
         at = pieces[-1].end
+    return pieces
+
+
+def _without_drafts(text: str, pieces: list[_Piece]) -> list[_Piece]:
+    """Take a tag that we do not know for reasoning, if it closes between one response and the last."""
+    responses = [piece for piece in pieces if _is_envelope(piece.value) or holds_actions(piece.value)]
+    for earlier, later in reversed(list(pairwise(responses))):
+        gap = text[earlier.end : later.start]
+        for tag in islice(_CLOSING_TAG.finditer(gap), 10):
+            if not _REPLY_TAG.search(tag[1]) and tag[1] not in gap[tag.end() :]:
+                return [_Piece(0, later.start), *(piece for piece in pieces if piece.start >= later.start)]
     return pieces
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import ContractViolation
-from .actions import ACTION_TYPES, Action, Answer, Cite, Claim, ParsedResponse, ToolCall
+from .actions import ACTION_TYPES, Action, Answer, Cite, Claim, ParsedResponse, Search, ToolCall
 from .extract import find_response, holds_actions
 from .literals import Unreadable, read_whole
 
@@ -140,6 +140,7 @@ _READERS: dict[str, Callable[[_Fields], Action]] = {
     "cite": _read_cite,
     "claim": _read_claim,
     "answer": _read_answer,
+    "search": lambda fields: Search(_required(fields, "query")),
 }
 
 

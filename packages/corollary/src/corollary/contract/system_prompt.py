@@ -22,7 +22,11 @@ For arithmetic, write "formula" in place of "value" and the runtime computes it,
 abs, min, max, round, sqrt, log, exp, sum, mean and len, and parts such as {KEY}.qty or {KEY}.lines[0]. \
 Its numbers must be small whole ones, constants such as 100, or figures in the task.
 
-4. Finish the task. This must be your last action.
+4. When the prompt says that beliefs or text were left out, ask for more. What matches appears in the \
+next turn.
+{"type": "search", "query": "WORDS"}
+
+5. Finish the task. This must be your last action.
 {"type": "answer", "text": "THE ANSWER", "follows_from": ["KEY"]}
 
 Rules:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ from ..files import (
 )
 from ..ledger import TrustLedger
 from ..records import instant, texts, typed, utc_now
+from ..retrieval.embed import Embed
 from ..trust import TrustPolicy
 from . import what_if as trial
 from .events import Erase
@@ -50,7 +52,8 @@ class BeliefBase(Operations):
 
     `clock` gives the time (default: UTC now). Pass one `ledger` to several bases to let them learn
     about sources together. A base may be shared between threads, and a call that raises changes nothing.
-    A `strict` base refuses a figure whose sign, scale or period is not its evidence's.
+    A `strict` base refuses a figure whose sign, scale or period is not its evidence's. `embed` maps a list
+    of texts to vectors, so that `search` also goes by meaning.
     """
 
     def __init__(
@@ -62,11 +65,14 @@ class BeliefBase(Operations):
         constraints: Iterable[Constraint] = (),
         ledger: TrustLedger | None = None,
         strict: bool = False,
+        embed: Embed | None = None,
     ) -> None:
         if ledger is not None and ledger.book.keeper:
             raise ValueError("this ledger belongs to a durable base, and cannot be shared")
         super().__init__(State(trust or TrustPolicy(), ledger or TrustLedger(), clock or utc_now))
-        self.strict = strict
+        if embed is not None and not callable(embed):
+            raise TypeError(f"embed must be a function from a list of texts to vectors, not {embed!r:.80}")
+        self.strict, self.embed = strict, embed
         self._own_ledger = ledger is None
         self._durable: DurableTransaction | None = None
         for rule in rules:
@@ -117,6 +123,7 @@ class BeliefBase(Operations):
         ledger: TrustLedger | None = None,
         types: Iterable[type] = (),
         strict: bool = False,
+        embed: Embed | None = None,
     ) -> Self:
         """The base in a snapshot, labelled as of `clock`. `ledger` takes the place of the saved one.
 
@@ -124,7 +131,14 @@ class BeliefBase(Operations):
         """
         version = check_header(data, snapshot.FORMAT, snapshot.TAGGED_VERSION)
         saved = None if ledger or data.get("ledger") is None else TrustLedger.from_dict(data["ledger"])
-        base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger or saved)
+        base = cls(
+            trust=trust,
+            clock=clock,
+            rules=rules,
+            constraints=constraints,
+            ledger=ledger or saved,
+            embed=embed,
+        )
         base._own_ledger, base.strict = ledger is None, strict
         now, read = base.now(), value_reader(version == snapshot.TAGGED_VERSION, types)
         with reading(), collector_paused():
@@ -153,6 +167,7 @@ class BeliefBase(Operations):
         create: bool = True,
         read_only: bool = False,
         strict: bool = False,
+        embed: Embed | None = None,
     ) -> Self:
         """A durable base: each call that returns is in a hash-chained log, which processes may share.
 
@@ -162,7 +177,7 @@ class BeliefBase(Operations):
         """
         if ledger is not None and ledger.sources():
             raise ValueError("a durable base fills its ledger from the log, so pass a new, empty one")
-        base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger)
+        base = cls(trust=trust, clock=clock, rules=rules, constraints=constraints, ledger=ledger, embed=embed)
         base.strict = strict
         log = open_log(path_or_url, create=create, read_only=read_only, owner="corollary")
         internal, state = base.internal, base._state
@@ -213,6 +228,7 @@ class BeliefBase(Operations):
                 constraints=constraints,
                 ledger=ledger,
                 strict=self.strict,
+                embed=self.embed,
             )
         with collector_paused():
             until = instant(when).total_seconds()
@@ -305,4 +321,12 @@ class BeliefBase(Operations):
                 message = (
                     f"this base was stored with {kind} that were not passed in {kind}=: {', '.join(names)}"
                 )
-                warnings.warn(message, UserWarning, stacklevel=3)
+                warnings.warn(message, UserWarning, stacklevel=_caller_level())
+
+
+def _caller_level() -> int:
+    """The `stacklevel` at which a warning from the calling function points at the user's own code."""
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "corollary":
+        frame, level = frame.f_back, level + 1
+    return level

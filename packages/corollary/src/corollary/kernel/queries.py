@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from itertools import islice
 from threading import RLock
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
@@ -15,7 +16,9 @@ from ..justification import Justification
 from ..ledger import TrustLedger
 from ..proof import Proof
 from ..proof_steps import walk
-from ..records import instant
+from ..records import instant, typed
+from ..retrieval.embed import Embed
+from ..retrieval.finder import Finder
 from ..rules import Rule
 from ..source import Source
 from ..trust import TrustPolicy
@@ -35,6 +38,8 @@ class Queries:
 
     def __init__(self, state: State) -> None:
         self.internal = Internal(state, RLock())
+        #: Maps texts to vectors, so that searches also go by meaning. It may be set at any time.
+        self.embed: Embed | None = None
 
     @property
     def _state(self) -> State:
@@ -154,6 +159,16 @@ class Queries:
             if False in wanted and self._graph.past.revisions:
                 self._graph.recall()
             return [node.belief for node in self._graph.in_order() if node.live in wanted]
+
+    def search(self, query: str, limit: int = 10) -> list[Belief]:
+        """The `IN` revisions that best match the words of a query and, with `embed`, its meaning.
+
+        Keys, claims, texts in values, quotes and tool arguments are searched. Rare words count most.
+        """
+        if typed(limit, int, "limit") < 0:
+            raise ValueError(f"limit cannot be negative; got {limit}")
+        with self.internal.reading() as base:
+            return list(islice(base.index(Finder).matching(typed(query, str, "query"), self.embed), limit))
 
     def __iter__(self) -> Iterator[Belief]:
         return iter(self.beliefs())

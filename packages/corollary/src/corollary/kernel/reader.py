@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from ..belief import Belief, Status
 from ..justification import Justification
 from ..proof_steps import ProofStep, new_step
-from .state import Index, State
+from .state import AnIndex, State
 from .tms.graph import Key, by_seq
 from .transaction import Lock
 
-AnIndex = TypeVar("AnIndex", bound=Index)
 IN, OUT = Status.IN, Status.OUT
 
 
@@ -99,14 +97,11 @@ class Reader:
 
     def index(self, kind: type[AnIndex]) -> AnIndex:
         """The base's one index of this class, made at first use and told of the keys that changed since."""
-        state = self._state
-        # It is left out meanwhile, so that an index whose update failed is made afresh.
-        index, changed = state.indexes.pop(kind, None) or (kind(), self._graph.keys)
-        keys = ((name, self._graph.keys.get(name)) for name in changed)
-        index.update({name: [node.belief for node in key.believed()] if key else [] for name, key in keys})
-        state.indexes[kind] = index, {}
-        assert isinstance(index, kind)
-        return index
+        return self._state.index(kind)
+
+    def calls(self, tool: str, /) -> list[Justification]:
+        """The recorded results of a tool, whether they are still believed or not."""
+        return [link.record for link in self._graph.said_by(f"tool:{tool}")]
 
     def believed(self, scope: Iterable[str] | None = None) -> list[tuple[Belief, float]]:
         """The one believed revision of each key that has one, with its confidence, in base order."""

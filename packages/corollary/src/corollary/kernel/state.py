@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from heapq import heappop, heappush
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from ..belief import Belief
 from ..changes import Change, Event
@@ -34,6 +34,9 @@ class Index(Protocol):
 
     def update(self, believed: Mapping[str, list[Belief]], /) -> None:
         """Take in the revisions that these keys now have `IN`, which may be none."""
+
+
+AnIndex = TypeVar("AnIndex", bound=Index)
 
 
 class State:
@@ -132,6 +135,16 @@ class State:
         self.trail.append((setattr, self, "changes", log))
         self.changes = ChangeLog()
         return log.net() + log.kept(self.graph) if include_kept else log.net()
+
+    def index(self, kind: type[AnIndex]) -> AnIndex:
+        """The one index of this class, made at first use and told of the keys that changed since."""
+        # It is left out meanwhile, so that an index whose update failed is made afresh.
+        index, changed = self.indexes.pop(kind, None) or (kind(), self.graph.keys)
+        keys = ((name, self.graph.keys.get(name)) for name in changed)
+        index.update({name: [node.belief for node in key.believed()] if key else [] for name, key in keys})
+        self.indexes[kind] = index, {}
+        assert isinstance(index, kind)
+        return index
 
     def weigh(self, now: datetime) -> Confidences:
         """The confidences, brought up to `now`."""

@@ -1,34 +1,26 @@
-"""Models behind the Anthropic and OpenAI SDKs. Retries and time-outs are the SDK client's own."""
+"""What the models behind an SDK share. Retries and time-outs are the SDK client's own."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Coroutine, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
-from ..contract import CONTRACT_SCHEMA
 from ..errors import ModelError, ModelRefusalError
+from .messages import Completion, Usage
 
-_FALLBACK_BETA = "server-side-fallback-2026-07-01"
-# Clients for other companies' platforms, which lack server-side fallbacks.
-_PLATFORMS = ("Bedrock", "Vertex", "Foundry")
-# The stop reasons after which a message's text is not the whole of a valid reply.
-_UNFINISHED = {
-    "max_tokens": "it was truncated at max_tokens; raise max_tokens",
-    "model_context_window_exceeded": "it was truncated at the context window; show fewer beliefs",
-    "schema_enforcement_failed": "it did not match the schema",
-    "server_timeout": "it was truncated when the server ran out of time",
-    "pause_turn": "it was truncated when the server paused the turn",
-    "compaction": "it was truncated when the server paused to compact the context",
-}
+Request = dict[str, Any]
+
+MAX_MESSAGE_CHARS = 1000  # of a server's message; a proxy may send a whole page
+_FILTERED = ("content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation")
 
 
 class _MissingSDK(ModelError, ImportError):
     """The provider's library is not installed."""
 
 
-class _HostedModel(ABC):
+class HostedModel(ABC):
     """Makes the client when it is first needed, and turns every failure of a call into `ModelError`."""
 
     _library: str
@@ -37,6 +29,7 @@ class _HostedModel(ABC):
     def __init__(self, model: str, client: Any) -> None:
         self.name = self.model = model
         self._client = client
+        self._declined: frozenset[str] = frozenset()  # the features that the server turned out to lack
 
     @property
     def client(self) -> Any:
@@ -51,121 +44,84 @@ class _HostedModel(ABC):
 
     def complete(self, system: str, prompt: str) -> str:
         """The model's reply. Raises `ModelRefusalError` if it declines, `ModelError` on any other failure."""
+        usage = Usage()
         try:
-            reply = self._send(self.request(system, prompt))
-            if isinstance(reply, Coroutine):
-                reply.close()
-                raise ModelError(f"pass a synchronous client such as {self._client_class}(), also for arun")
+            reply = self._exchange(system, prompt)
+            usage = self._usage(field(reply, "usage"))
             text = self._read(reply)
-        except ModelError:
+            if not text.strip():
+                raise ModelError(f"{self.name} gave an empty reply with no text")
+        except ModelError as error:
+            error.usage = usage  # a reply that was cut off is paid for too
             raise
         except Exception as error:
-            raise ModelError(f"the call to {self.name} failed: {type(error).__name__}: {error}") from error
-        if not text.strip():
-            raise ModelError(f"{self.name} gave an empty reply with no text")
-        return text
+            raise self._failure(type(error).__name__, field(error, "body"), error) from error
+        return Completion(text, usage)
+
+    def _exchange(self, system: str, prompt: str) -> Any:
+        """Send the request. If the server refuses a feature that the call can do without, drop that."""
+        while True:
+            request = self.request(system, prompt)
+            try:
+                reply = self._send(request)
+                break
+            except Exception as error:
+                # llama-cpp-python answers a request that it cannot validate with a 500.
+                refused = field(error, "status_code") in (400, 422, 500, 501)
+                features = set(self._features_named(request, str(error).lower())) if refused else set()
+                if not features:
+                    raise
+                self._declined |= features
+                if self.request(system, prompt) == request:
+                    raise
+        if isinstance(reply, Coroutine):
+            reply.close()
+            raise ModelError(f"pass a synchronous client such as {self._client_class}(), also for arun")
+        if isinstance(reply, str):
+            raise self._failure("the server's reply is not JSON; check the base URL", None, reply)
+        if problem := field(reply, "error"):  # gateways report a provider's failure with HTTP 200
+            raise self._failure("the server reported an error", problem, problem)
+        return reply
 
     @abstractmethod
-    def request(self, system: str, prompt: str) -> dict[str, Any]:
+    def request(self, system: str, prompt: str) -> Request:
         """The keyword arguments that are sent to the SDK."""
 
     @abstractmethod
-    def _send(self, request: dict[str, Any]) -> Any: ...
+    def _send(self, request: Request) -> Any: ...
 
     @abstractmethod
     def _read(self, reply: Any) -> str: ...
+
+    @abstractmethod
+    def _usage(self, usage: object) -> Usage: ...
+
+    @abstractmethod
+    def _features_named(self, request: Request, complaint: str) -> Iterator[str]:
+        """The dispensable features of a request that a server's complaint is about."""
+
+    def _failure(self, kind: str, body: object, fallback: object) -> ModelError:
+        """The error for a failed call, in the server's own words if its `body` has any."""
+        body = field(body, "error") or body
+        parts = [field(body, "message") or fallback, field(field(body, "metadata"), "raw")]
+        if isinstance(fallback, Exception) and body is None:
+            parts.append(fallback.__cause__)  # "Connection error." alone does not say what went wrong
+        message = ": ".join(str(part) for part in parts if part)[:MAX_MESSAGE_CHARS]
+        if field(body, "code") in _FILTERED or field(field(body, "innererror"), "code") in _FILTERED:
+            return self._refusal(f"stopped by the content filter: {message}")
+        code = field(fallback, "status_code") or field(body, "code")
+        return ModelError(f"the call to {self.name} failed: {kind}{f' ({code})' if code else ''}: {message}")
 
     def _refusal(self, reason: str | None) -> ModelRefusalError:
         return ModelRefusalError(f"{self.name} declined to reply: {reason or 'refusal'}")
 
 
-class AnthropicModel(_HostedModel):
-    """A Claude model, through the `anthropic` SDK.
-
-    `structured` has the server enforce `CONTRACT_SCHEMA`. `fallbacks` lets the server try other models
-    when this one declines. Pass `None` for `effort` or `fallbacks` to leave them out.
-    """
-
-    _library, _client_class = "anthropic", "Anthropic"
-
-    def __init__(
-        self,
-        model: str = "claude-opus-5-5",
-        *,
-        max_tokens: int = 16000,
-        effort: str | None = "high",
-        structured: bool = False,
-        fallbacks: str | Sequence[Mapping[str, Any]] | None = "default",
-        client: Any = None,
-    ) -> None:
-        super().__init__(model, client)
-        self.max_tokens = max_tokens
-        self.effort = effort
-        self.structured = structured
-        self.fallbacks = fallbacks
-
-    def request(self, system: str, prompt: str) -> dict[str, Any]:
-        """The keyword arguments of `messages.create`."""
-        request: dict[str, Any] = {
-            "model": self.model,
-            "max_tokens": self.max_tokens,
-            "system": system,
-            "messages": [{"role": "user", "content": prompt}],
-        }
-        output: dict[str, Any] = {"effort": self.effort} if self.effort else {}
-        if self.structured:
-            output["format"] = {"type": "json_schema", "schema": CONTRACT_SCHEMA}
-        if output:
-            request["output_config"] = output
-        if self.fallbacks and not any(platform in type(self._client).__name__ for platform in _PLATFORMS):
-            request.update(betas=[_FALLBACK_BETA], fallbacks=self.fallbacks)
-        return request
-
-    def _send(self, request: dict[str, Any]) -> Any:
-        api = self.client.beta if "betas" in request else self.client
-        return api.messages.create(**request)
-
-    def _read(self, reply: Any) -> str:
-        if reply.stop_reason == "refusal":
-            details = getattr(reply, "stop_details", None)
-            raise self._refusal(getattr(details, "explanation", None) or getattr(details, "category", None))
-        if reply.stop_reason in _UNFINISHED:
-            raise ModelError(f"the reply of {self.name} is unusable: {_UNFINISHED[reply.stop_reason]}")
-        return "".join(block.text for block in reply.content if block.type == "text")
+def field(record: object, name: str) -> Any:
+    """A field of a reply, or `None`. The SDKs give the parts that they do not know as plain dicts."""
+    return record.get(name) if isinstance(record, Mapping) else getattr(record, name, None)
 
 
-class OpenAIModel(_HostedModel):
-    """A model behind OpenAI's chat completions API, or any server that speaks it.
-
-    `options`, such as `temperature`, go to `chat.completions.create` as they are.
-    """
-
-    _library, _client_class = "openai", "OpenAI"
-
-    def __init__(self, model: str, *, json_mode: bool = True, client: Any = None, **options: Any) -> None:
-        super().__init__(model, client)
-        self.json_mode = json_mode
-        self.options = options
-
-    def request(self, system: str, prompt: str) -> dict[str, Any]:
-        """The keyword arguments of `chat.completions.create`."""
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
-        request = {"model": self.model, "messages": messages, **self.options}
-        if self.json_mode:
-            request.setdefault("response_format", {"type": "json_object"})
-        return request
-
-    def _send(self, request: dict[str, Any]) -> Any:
-        return self.client.chat.completions.create(**request)
-
-    def _read(self, reply: Any) -> str:
-        if not reply.choices:
-            raise ModelError(f"{self.name} gave a reply with no choices")
-        choice = reply.choices[0]
-        refusal = getattr(choice.message, "refusal", None)
-        if refusal or choice.finish_reason == "content_filter":
-            raise self._refusal(refusal or "stopped by the content filter")
-        if choice.finish_reason == "length":
-            raise ModelError(f"the reply of {self.name} was truncated at the token limit; raise the limit")
-        content = choice.message.content
-        return content if isinstance(content, str) else ""
+def tokens(record: object, name: str) -> int:
+    """A count of tokens, or 0 if the server gave none."""
+    count = field(record, name)
+    return count if isinstance(count, int) else 0

@@ -1,92 +1,100 @@
-"""Matching beliefs to a task by the words they share. The rarer a word, the more it counts."""
+"""Choosing the beliefs that bear on a task: those that match it, and those that their values lead to."""
 
 from __future__ import annotations
 
-import math
-import re
-import zlib
-from collections import Counter
-from collections.abc import Sequence
+import heapq
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import count, islice
+from typing import TYPE_CHECKING
 
 from ..belief import Belief
 from ..contract.actions import is_answer_key
+from ..retrieval.beliefs import leaves, searchable
+from ..retrieval.finder import Finder
+from ..retrieval.words import name_of, words
 from ..source import SourceKind
 
-MATCHED_CHARS = 2000  # of a text value; a longer one would match nearly any task
+if TYPE_CHECKING:
+    from ..kernel import BeliefBase
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each character counts as a word
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_FRAGMENT = re.compile(r"\d+|\D{3,}")  # the `id` of `id17` would match every other id
-# Rare among keys and claims, yet they say nothing about a task's subject.
-_FILLER_WORDS = """
-a about an and are as at be by did do does for from give has have how i in is it its many me much of on or
-our please s tell that the their this to was we were what when where which who why with you
-"""
-_FILLER = frozenset(_FILLER_WORDS.split())
+MAX_NAME_CHARS = 100  # a longer text is no one's name
+MAX_NAMES = 10  # that are followed from one structured value
 
 
-def words(text: str) -> set[str]:
-    """The words of a text, lower case and singular. `tax2024` also counts as `tax` and `2024`."""
-    found = set(_WORD.findall(text.casefold())) - _FILLER
-    for word in [word for word in found if not word.isalpha()]:
-        found.update(_FRAGMENT.findall(word))
-    return {word[:-1] if len(word) > 3 and word[-1] == "s" else word for word in found}
+class Relevance:
+    """The choices for one prompt, from the keys in `scope` or else the whole base. The base is held."""
+
+    def __init__(
+        self, kb: BeliefBase, task: str, scope: Collection[str] | None, may_show: Callable[[Belief], bool]
+    ) -> None:
+        self._kb, self._task, self._scope, self._may_show = kb, task, scope, may_show
+        self._finder = kb.internal.reading().index(Finder)
+        self._task_words = words(task)
+
+    def matching(self, query: str) -> Iterator[Belief]:
+        """The beliefs that match a query and may be shown, best first."""
+        return filter(self._may_show, self._finder.matching(query, self._kb.embed, self._scope))
+
+    def best(self, limit: int, pinned: Collection[str]) -> list[Belief]:
+        """The beliefs that best match the task, apart from those that are shown anyway."""
+        found = self.matching(self._task)
+        return list(islice((b for b in found if b.key not in pinned and self._may_be_relevant(b)), limit))
+
+    def followed(self, shown: Iterable[Belief], limit: int) -> list[Belief]:
+        """The beliefs whose keys name a shown value: after `ann:boss = "bob"`, `bob:city`, and so on.
+
+        The chain that accounts for most of the task's words is taken further first.
+        """
+        known = {belief.key: belief for belief in shown}
+        arrival = count()
+        waiting: list[tuple[int, int, Belief, set[str]]] = []
+        named: dict[str, list[Belief]] = {}
+
+        def offer_after(belief: Belief, covered: set[str]) -> None:
+            for name, field in _names_in(belief):
+                if name not in named:
+                    found = filter(self._may_show, self._finder.naming(name, self._task, self._scope))
+                    named[name] = list(islice(found, limit + len(known)))
+                for other in named[name]:
+                    if not is_answer_key(other.key) and (field is None or _numbers(other.key, name, field)):
+                        more = covered | self._covered_by(other)
+                        heapq.heappush(waiting, (-len(more), next(arrival), other, more))
+
+        for belief in list(known.values()):
+            offer_after(belief, self._covered_by(belief))
+        chosen: list[Belief] = []
+        while waiting and len(chosen) < limit:
+            _, _, belief, covered = heapq.heappop(waiting)
+            if belief.key not in known:
+                known[belief.key] = belief
+                chosen.append(belief)
+                offer_after(belief, covered)
+        return chosen
+
+    def _covered_by(self, belief: Belief) -> set[str]:
+        return self._task_words & words(searchable(belief))
+
+    def _may_be_relevant(self, belief: Belief) -> bool:
+        """A model words its conclusions like its tasks, so they would match later tasks on other subjects
+        and chain every answer to the one before. They count only when the task spells out their key."""
+        if belief.source.kind is not SourceKind.MODEL:
+            return True
+        parts = {word for word in words(belief.key) if word.isalpha() or word.isdigit()}
+        return bool(parts) and parts <= self._task_words and not is_answer_key(belief.key)
 
 
-def searchable(belief: Belief) -> str:
-    """The text by which a belief is matched: its key, its claim, and its value if that is text."""
-    if isinstance(belief.value, str):
-        return f"{belief.key} {belief.claim} {belief.value[:MATCHED_CHARS]}"
-    return f"{belief.key} {belief.claim}"
+def _names_in(belief: Belief) -> list[tuple[str, str | None]]:
+    """The names in a value. A number comes with what it is called, since it may be only a quantity."""
+    names: list[tuple[str, str | None]] = []
+    for field, leaf in leaves(belief.value):
+        if isinstance(leaf, str) and len(leaf) <= MAX_NAME_CHARS and name_of(leaf):
+            names.append((leaf, None))
+        elif type(leaf) is int and 0 <= leaf < 10**MAX_NAME_CHARS:
+            names.append((str(leaf), field or belief.key.rpartition(":")[2]))
+    return names[:MAX_NAMES]
 
 
-def match(task: str, texts: Sequence[str]) -> dict[int, float]:
-    """A score for each text that shares a word with the task, by its position."""
-    wanted = words(task)
-    folded = [text.casefold() for text in texts]
-    # Searching for substrings first spares most texts from being split into words.
-    everything = "\n".join(folded)
-    present = [re.escape(word) for word in wanted if word in everything]
-    if not present:
-        return {}
-    may_match = re.compile("|".join(present)).search
-    shared = {
-        position: common
-        for position, text in enumerate(folded)
-        if may_match(text) and (common := wanted & words(text))
-    }
-    holders = Counter(word for common in shared.values() for word in common)
-    weights = {word: math.log((len(texts) + 1) / count) for word, count in holders.items()}
-    return {position: math.fsum(map(weights.__getitem__, common)) for position, common in shared.items()}
-
-
-def best_matches(task: str, texts: Sequence[str]) -> list[int]:
-    """The positions of the texts that share a word with the task, best first.
-
-    Each task breaks ties in its own fixed way. Otherwise the same few weak matches would be shown to
-    every task, and every answer would rest on them.
-    """
-    scores = match(task, texts)
-    seed = _checksum(task)
-
-    def rank(position: int) -> tuple[float, int]:
-        # A checksum is linear in its input, so it is multiplied to make the orders of two tasks unrelated.
-        return -scores[position], _checksum(texts[position]) * (2 * seed + 1) % 2**32
-
-    return sorted(scores, key=rank)
-
-
-def may_be_relevant(belief: Belief, task_words: set[str]) -> bool:
-    """Whether a belief can be picked for a task by its words.
-
-    A model words its conclusions like its tasks, so they would match later tasks on other subjects
-    and chain every answer to the one before. They count only when the task spells out their key.
-    """
-    if belief.source.kind is not SourceKind.MODEL:
-        return True
-    parts = {word for word in words(belief.key) if word.isalpha() or word.isdigit()}
-    return bool(parts) and parts <= task_words and not is_answer_key(belief.key)
-
-
-def _checksum(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+def _numbers(key: str, number: str, field: str) -> bool:
+    """Whether a key is about the thing that a field numbers: `customer:42:name` for `customer_id` = 42."""
+    kind = f":{key}:".partition(f":{number}:")[0]
+    return bool(words(kind) & words(field)) or (not kind and "id" in words(field))

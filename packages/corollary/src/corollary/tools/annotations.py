@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import math
+import sys
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from inspect import Parameter
 from types import SimpleNamespace, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -41,37 +44,45 @@ _SCALARS: dict[type, tuple[str, Callable[[Any], Any]]] = {
 
 
 class ParameterType:
-    """The type of a parameter. Without an annotation that can be resolved, it accepts anything."""
+    """The type of a parameter, with any limits that `Annotated` puts on it."""
 
-    def __init__(self, annotation: Any, names: dict[str, Any]) -> None:
-        self._type = _resolve(annotation, names)
-        options = get_args(self._type) if get_origin(self._type) in (Union, UnionType) else ()
+    def __init__(self, annotation: Any) -> None:
+        notes: list[object] = []
+        if get_origin(annotation) is Annotated:
+            annotation, *notes = get_args(annotation)
+        options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else ()
         self._optional = type(None) in options
         if self._optional:
-            self._type = Union[tuple(option for option in options if option is not type(None))]  # noqa: UP007
-        self._scalar = next((entry for kind, entry in _SCALARS.items() if kind is self._type), None)
+            annotation = Union[tuple(option for option in options if option is not type(None))]  # noqa: UP007
+        self._scalar = next((entry for kind, entry in _SCALARS.items() if kind is annotation), None)
+        self._bare, self._notes = annotation, notes
 
     def convert(self, value: Any) -> Any:
         """`value` as this type. Raises `ValueError` if it does not fit."""
-        if self._type is Any or (value is None and self._optional):
+        if (self._bare is Any and not self._notes) or (value is None and self._optional):
             return value
         if self._scalar is None:
             return self._build(value)
         name, read = self._scalar
-        if self._type is bool or not isinstance(value, bool):
+        converted = None
+        if self._bare is bool or not isinstance(value, bool):
             with suppress(ValueError):
-                if (converted := read(value)) is not None:
-                    return converted
-        raise ValueError(f"expected {name} ({self._type.__name__}), got {value!r:.80}")
+                converted = read(value)
+        if converted is not None:
+            return self._build(converted) if self._notes else converted
+        if self._notes and isinstance(value, str) and self._bare is not float:
+            return self._build(value)  # a validator among the notes may know what to make of it
+        raise ValueError(f"expected {name} ({self._bare.__name__}), got {value!r:.80}")
 
     def schema(self) -> dict[str, Any]:
         """This type as a JSON Schema."""
-        if self._scalar:
-            return {"type": self._scalar[0]}
-        if self._type is Any:
-            return {}
-        if get_origin(self._type) is Literal:
-            return {"enum": list(get_args(self._type))}
+        if not self._notes:
+            if self._scalar:
+                return {"type": self._scalar[0]}
+            if self._bare is Any:
+                return {}
+            if get_origin(self._bare) is Literal:
+                return {"enum": list(get_args(self._bare))}
         from pydantic import PydanticUserError
 
         try:
@@ -86,10 +97,17 @@ class ParameterType:
     def _adapter(self) -> Any:
         from pydantic import PydanticSchemaGenerationError, TypeAdapter
 
-        try:
-            return TypeAdapter(self._type)
-        except PydanticSchemaGenerationError:
-            return TypeAdapter(self._type, config={"arbitrary_types_allowed": True})
+        kind = _for_pydantic(self._bare) if sys.version_info < (3, 12) else self._bare
+        if self._notes:
+            kind = Annotated[(kind, *self._notes)]
+        with warnings.catch_warnings():
+            warnings.simplefilter(
+                "ignore"
+            )  # that a Field's default has no effect here: `Signature` applies it
+            try:
+                return TypeAdapter(kind)
+            except PydanticSchemaGenerationError:
+                return TypeAdapter(kind, config={"arbitrary_types_allowed": True})
 
     def _build(self, value: Any) -> Any:
         from pydantic import ValidationError
@@ -98,10 +116,14 @@ class ParameterType:
             return self._adapter.validate_python(value)
         except ValidationError as error:
             faults = [" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors()[:5]]
-            raise ValueError(f"{', '.join(faults)}; got {value!r:.80}") from None
+        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):  # JSON within a string
+            with suppress(json.JSONDecodeError, RecursionError):
+                return self._build(json.loads(value))
+        raise ValueError(f"{', '.join(faults)}; got {value!r:.80}")
 
 
-def _resolve(annotation: Any, names: dict[str, Any]) -> Any:
+def resolve(annotation: Any, names: dict[str, Any]) -> Any:
+    """The type that an annotation names, or `Any` if there is none or it cannot be found."""
     if annotation is Parameter.empty:
         return Any
     try:
@@ -109,3 +131,24 @@ def _resolve(annotation: Any, names: dict[str, Any]) -> Any:
         return get_type_hints(holder, names, include_extras=True)["it"]
     except (NameError, AttributeError, SyntaxError, TypeError):  # such as a name imported only for typing
         return Any
+
+
+def _for_pydantic(kind: Any, within: tuple[object, ...] = ()) -> Any:
+    """Before Python 3.12 pydantic refuses `typing.TypedDict`, so each is made again as the one it takes."""
+    if is_typeddict(kind):
+        import typing_extensions
+
+        if kind in within:
+            return dict[str, Any]
+        extensions: Any = typing_extensions
+        fields = {}
+        for name, hint in extensions.get_type_hints(kind, include_extras=True).items():
+            part = _for_pydantic(hint, (*within, kind))
+            marked = extensions.get_origin(hint) in (extensions.Required, extensions.NotRequired)
+            fields[name] = part if marked or name in kind.__required_keys__ else extensions.NotRequired[part]
+        return extensions.TypedDict(kind.__name__, fields)
+    parts = tuple(_for_pydantic(part, within) for part in get_args(kind))
+    if all(new is old for new, old in zip(parts, get_args(kind), strict=True)):
+        return kind
+    origin: Any = Union if get_origin(kind) is UnionType else get_origin(kind)
+    return origin[parts if len(parts) > 1 else parts[0]]

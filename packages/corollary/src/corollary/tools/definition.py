@@ -15,7 +15,7 @@ from tracecore.support import in_thread, wait_for
 
 from ..errors import ContractViolation
 from ..records import check_fraction
-from .signature import Signature
+from .signature import Signature, innermost
 
 _NOT_IN_KEYS = re.compile(r"[\s@{}]+")
 
@@ -26,6 +26,9 @@ class Tool:
 
     `trust` is a level of the trust policy or a number from 0 to 1. A result expires after `ttl` and
     loses half its confidence every `half_life`. Tools of one `origin` do not corroborate each other.
+
+    `once` is for a tool with effects, such as a refund. An agent never runs it again with the same
+    arguments if the base has a result of that call, even one that was retracted or has expired.
     """
 
     name: str
@@ -35,6 +38,7 @@ class Tool:
     ttl: timedelta | None = None
     half_life: timedelta | None = None
     origin: str | None = None
+    once: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.fn):
@@ -70,6 +74,10 @@ class Tool:
             raise ContractViolation(f"invalid arguments for tool {self.name!r}: {'; '.join(problems)}")
         return bound
 
+    def recorded(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments of a stored call, without those that a `partial` binds, which old stores hold."""
+        return {name: value for name, value in args.items() if name not in self._signature.hidden}
+
     def invoke(self, args: Mapping[str, Any]) -> Any:
         """Run the function on bound arguments and return its result, waiting for an async one."""
         return wait_for(self._signature.call(args))
@@ -88,6 +96,10 @@ class Tool:
     def parameters_schema(self) -> dict[str, Any]:
         """The parameters as a JSON Schema."""
         return self._signature.schema()
+
+    def arguments_schema(self) -> dict[str, Any]:
+        """As `parameters_schema`, and saying whether other arguments are allowed."""
+        return self.parameters_schema() | {"additionalProperties": self._signature.takes_extras}
 
     def describe(self) -> str:
         """The tool as a model sees it: its name, signature and description."""
@@ -112,6 +124,7 @@ def tool(
     half_life: timedelta | None = None,
     origin: str | None = None,
     description: str | None = None,
+    once: bool = False,
 ) -> Tool: ...
 
 
@@ -126,6 +139,7 @@ def tool(
     half_life: timedelta | None = None,
     origin: str | None = None,
     description: str | None = None,
+    once: bool = False,
 ) -> Callable[[Callable[..., Any]], Tool]: ...
 
 
@@ -139,6 +153,7 @@ def tool(
     half_life: timedelta | None = None,
     origin: str | None = None,
     description: str | None = None,
+    once: bool = False,
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:
     """Make a `Tool` of a function, as `@tool` or `@tool(...)`.
 
@@ -146,7 +161,7 @@ def tool(
     """
 
     def wrap(fn: Callable[..., Any]) -> Tool:
-        named = fn.func if isinstance(fn, partial) else fn
+        named = innermost(fn)
         summary = " ".join(re.split(r"\n\s*\n", inspect.getdoc(named) or "")[0].split())
         return Tool(
             name or str(getattr(named, "__name__", type(named).__name__)),
@@ -156,6 +171,7 @@ def tool(
             ttl,
             half_life,
             origin,
+            once,
         )
 
     return wrap if fn is None else wrap(fn)

@@ -9,6 +9,7 @@ from heapq import heapify
 from ...changes import Event
 from ...documents.document import forget_documents
 from ...justification import Justification
+from ...retrieval.finder import Shelf
 from ...source import Source
 from ..events import Erase
 from ..state import State
@@ -38,6 +39,9 @@ def scrub(state: State, event: Erase) -> None:
     for name in event.documents:
         state.documents.pop(name, None)
         forget_documents()
+        state.indexes.pop(Shelf, None)
+    for kind in list(state.indexes):
+        state.index(kind)  # which lets go of the erased revisions now, and not at its next use
     refs = set(event.refs)
     for i, entry in enumerate(state.history):
         if (entry.node.ref if isinstance(entry, Link) else entry.ref) in refs:
