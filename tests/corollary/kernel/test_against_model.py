@@ -15,6 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from corollary import BeliefBase, CorollaryError, Rule, Status
 from corollary.kernel.persist import journal
 from tests.corollary.kernel.helpers import Clock, refs, seconds
+from tests.corollary.kernel.invariants import check_indexes
 from tests.corollary.kernel.model import Model, Refused
 
 RULES = {
@@ -274,6 +275,10 @@ class InMemory(RuleBasedStateMachine):
             assert {b.ref: kb.confidence(b.ref) for b in kb.beliefs(None)} == pytest.approx(
                 model.confidences()
             )
+
+    @invariant()
+    def indexes_agree_with_the_graph(self):
+        check_indexes(self.kb)
 
     @invariant()
     def support_is_believed_and_has_no_loop(self):

@@ -159,7 +159,7 @@ def test_a_file_saved_by_another_editor(tmp_path, encoding):
     ("damage", "message"),
     [
         (lambda d: d.update(format="corollary.proof"), "not a corollary.beliefbase"),
-        (lambda d: d.update(version=4), "newer"),
+        (lambda d: d.update(version=5), "newer"),
         (lambda d: d.pop("beliefs"), "corrupt Corollary snapshot: missing 'beliefs'"),
         (lambda d: d["beliefs"].pop(1), "not numbered"),
         (lambda d: d["beliefs"].append(d["beliefs"][0]), "not numbered"),

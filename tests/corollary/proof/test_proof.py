@@ -247,7 +247,7 @@ def test_a_file_as_windows_saves_it():
     ("change", "message"),
     [
         ({"format": "corollary.beliefbase"}, "format"),
-        ({"version": 3}, "newer"),
+        ({"version": 4}, "newer"),
         ({"steps": {}}, "corrupt Corollary snapshot"),
         ({"steps": [{"belief": None}]}, "corrupt Corollary snapshot"),
         ({"roots": "a@1"}, "corrupt Corollary snapshot"),

@@ -31,6 +31,7 @@ from .ledger import Outcome, SourceRecord, TrustLedger
 from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel, Usage
 from .projector import Projection, Projector
 from .proof import Proof, ProofDiff, ProofStep
+from .reads import Reads
 from .resolvers import AskHuman, PreferHigherConfidence, PreferNewest, PreferSource, Resolver
 from .rules import Rule, rule
 from .source import Source, SourceKind
@@ -38,6 +39,7 @@ from .stores import salvage, verify_sealed_proof, verify_store
 from .tools import Tool, tool
 from .trust import TrustPolicy
 from .verify import CheckResult, Severity, VerificationReport, Verifier
+from .view import View
 
 __version__ = "0.1.0"
 
@@ -91,6 +93,7 @@ __all__ = [
     "ProofStep",
     "Propagation",
     "ReadOnlyError",
+    "Reads",
     "Rederivation",
     "Report",
     "Resolution",
@@ -115,6 +118,7 @@ __all__ = [
     "VerificationError",
     "VerificationReport",
     "Verifier",
+    "View",
     "parse_response",
     "read_file",
     "rule",

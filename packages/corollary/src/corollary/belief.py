@@ -16,7 +16,7 @@ from .values import detach, format_value, values_equal
 
 __all__ = ["Belief", "Status", "check_key", "format_value", "parse_ref", "values_equal"]
 
-_is_key = re.compile(r"[^\s@{}]+").fullmatch
+is_key = re.compile(r"[^\s@{}]+").fullmatch
 
 
 class Status(TextEnum):
@@ -28,7 +28,7 @@ class Status(TextEnum):
 
 def check_key(key: str) -> str:
     """`key`, if it can name a belief."""
-    if not (isinstance(key, str) and _is_key(key)):
+    if not (isinstance(key, str) and is_key(key)):
         raise InvalidKeyError(
             f"invalid belief key {key!r}: write some text without whitespace, '@' or braces"
         )

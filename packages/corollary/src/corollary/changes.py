@@ -54,7 +54,10 @@ new_change = builder(Change)
 
 @dataclass(frozen=True, slots=True)
 class Pending:
-    """A conclusion that lost its support and could not be derived again yet."""
+    """A conclusion that lost its support and could not be derived again yet.
+
+    For one that `for_each` has never been able to compute, `belief` is a stand-in with revision 0.
+    """
 
     belief: Belief
     reason: str

@@ -27,7 +27,9 @@ class _NeedsTags(Exception):
     """A value is not plain JSON."""
 
 
-def write_values(build: Callable[[Convert], T], default: Convert | None = None) -> tuple[T, bool]:
+def write_values(
+    build: Callable[[Convert], T], default: Convert | None = None, *, always_tagged: bool = False
+) -> tuple[T, bool]:
     """Call `build(write)`, which must pass each user value through `write`; also say if tags were needed.
 
     Data that JSON can hold is written as it is. One value that it cannot hold makes every value go
@@ -39,7 +41,7 @@ def write_values(build: Callable[[Convert], T], default: Convert | None = None) 
         return build(write if default is None else lambda value: write(_storable(value, default)))
 
     try:
-        return run(_plain), False
+        return (run(encode), True) if always_tagged else (run(_plain), False)
     except _NeedsTags:
         return run(encode), True
 

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from .files import Convert
+from .reads import Reads
 from .records import (
     TextEnum,
     builder,
@@ -41,7 +42,8 @@ class Justification:
     """Supports the ref `conclusion` while all `antecedents` (refs) are `IN` and no `unless` key is.
 
     `inputs` are the keys to derive it from again. For a premise, `confidence` is how far its source was
-    trusted to begin with; for a conclusion, how sure the step is.
+    trusted to begin with; for a conclusion, how sure the step is. A conclusion from `compute` or `for_each`
+    has `reads` in place of `inputs`, and also stops holding when a key appears that its rule would have seen.
     """
 
     id: str
@@ -58,6 +60,7 @@ class Justification:
     half_life: timedelta | None = None
     note: str = ""
     created_at: datetime = field(default_factory=utc_now)
+    reads: Reads | None = None
 
     @property
     def is_premise(self) -> bool:
@@ -86,7 +89,7 @@ class Justification:
 
     def to_dict(self, write: Convert = detach) -> dict[str, Any]:
         """The justification as plain data, its source's detail passed through `write`."""
-        return {
+        data = {
             "id": self.id,
             "conclusion": self.conclusion,
             "kind": str(self.kind),
@@ -102,6 +105,7 @@ class Justification:
             "note": self.note,
             "created_at": self.created_at.isoformat(),
         }
+        return data if self.reads is None else {**data, "reads": self.reads.to_dict(write)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], read: Convert = detach) -> Justification:
@@ -125,6 +129,7 @@ class Justification:
             half_life,
             typed(data.get("note", ""), str, "note"),
             parse_time(data["created_at"]),
+            None if data.get("reads") is None else Reads.from_dict(data["reads"], read),
         )
 
 

@@ -14,6 +14,7 @@ from tracecore import encode
 from .belief import Belief, Status
 from .files import Convert
 from .justification import Justification
+from .reads import Reads
 from .records import builder
 from .rules import Rule
 from .values import detach
@@ -140,6 +141,9 @@ class Reader(Protocol):
 
     def conflicted(self, key: str, /) -> bool:
         """Whether a key has several believed values."""
+
+    def newcomers(self, reads: Reads, /) -> list[str]:
+        """The believed keys that a rule with these reads has not seen, and would see now."""
 
 
 class Internal(Protocol):

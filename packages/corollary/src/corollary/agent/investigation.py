@@ -26,6 +26,8 @@ MAX_LISTED = 20  # lost inputs that a prompt names
 async def investigate(agent: Context, mode: Mode, lost: Belief) -> tuple[list[Belief], str]:
     """The conclusions that came back, and why `lost` did not if it was tried in vain."""
     kb = agent.kb
+    if not lost.revision:  # a `for_each` has yet to compute it, and no model can do that for it
+        return [], ""
     reason = kb.justifications(lost.ref)[-1]
     is_defeated = any(believed(kb, key) for key in reason.unless)
     if reason.kind is not JustificationKind.MODEL or is_defeated or not _is_wanted(kb, lost):

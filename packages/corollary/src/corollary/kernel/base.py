@@ -129,7 +129,7 @@ class BeliefBase(Operations):
 
         Enums, dataclasses and pydantic models come back as such only if they are in `types`.
         """
-        version = check_header(data, snapshot.FORMAT, snapshot.TAGGED_VERSION)
+        version = check_header(data, snapshot.FORMAT, snapshot.TRACKED_VERSION)
         saved = None if ledger or data.get("ledger") is None else TrustLedger.from_dict(data["ledger"])
         base = cls(
             trust=trust,
@@ -140,7 +140,7 @@ class BeliefBase(Operations):
             embed=embed,
         )
         base._own_ledger, base.strict = ledger is None, strict
-        now, read = base.now(), value_reader(version == snapshot.TAGGED_VERSION, types)
+        now, read = base.now(), value_reader(version >= snapshot.TAGGED_VERSION, types)
         with reading(), collector_paused():
             snapshot.fill(base._state, data, read, lambda record: record.expired(now), version)
             base._state.constraints.expected = texts(data.get("constraints", ()), "constraints")
@@ -315,7 +315,11 @@ class BeliefBase(Operations):
         return self._durable
 
     def _warn_of_missing_code(self) -> None:
-        lacking = {"rules": self._state.rules.missing(), "constraints": self._state.constraints.missing()}
+        declared = [family.rule for family in self._state.watches.families.values()]
+        lacking = {
+            "rules": self._state.rules.missing(declared),
+            "constraints": self._state.constraints.missing(),
+        }
         for kind, names in lacking.items():
             if names:
                 message = (

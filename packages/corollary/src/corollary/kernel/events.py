@@ -39,7 +39,7 @@ class Restore:
 
 @dataclass(slots=True)
 class Expire:
-    """The time of these justifications, each a `(ref, id)`, is up."""
+    """These justifications, each a `(ref, id)`, are over: their time is up, or their reads are outdated."""
 
     items: list[tuple[str, str]]
 
@@ -86,4 +86,13 @@ class Erase:
     documents: list[str]
 
 
-Mutation = Believe | Withdraw | Restore | Expire | Resolve | PutDocument | Record | Reset | Erase
+@dataclass(slots=True)
+class Declare:
+    """A `for_each` begins or, without a pattern and a rule, ends."""
+
+    target: str
+    pattern: str | None
+    rule: str | None
+
+
+Mutation = Believe | Withdraw | Restore | Expire | Resolve | PutDocument | Record | Reset | Erase | Declare

@@ -19,18 +19,19 @@ from ..errors import RuleError
 from ..evidence.citations import Statement
 from ..evidence.citing import Address, cited_source
 from ..evidence.conclusions import Conclusion, task_of
-from ..files import PathLike
+from ..files import PathLike, collector_paused
 from ..justification import JustificationKind
 from ..ledger import Outcome
 from ..records import as_keys, check_fraction, typed
 from ..rules import Rule
 from ..source import Source
-from ..values import values_equal
+from ..values import detach, values_equal
 from .events import PutDocument, Record
-from .ops import conflicts, premises, strictness, withdrawal
+from .ops import conflicts, families, premises, strictness, withdrawal
 from .ops.conclusions import antecedents_of, check_formula, conclude, key_list, run_formula
 from .ops.conflicts import Sides
 from .ops.rederive import Rederiver, Repair
+from .ops.tracking import Recorder, retire_earlier
 from .queries import Queries
 from .registry import RuleLike
 from .step import Step
@@ -170,6 +171,51 @@ class Operations(Queries):
                 state, now, key, value, state.rules.steps[found.name], ants,
                 key_list(unless) if unless else (), _text(claim, "claim") if claim else "", metadata,
             )  # fmt: skip
+
+    def compute(
+        self,
+        key: str,
+        rule: RuleLike | str,
+        *args: Any,
+        claim: str = "",
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Belief:
+        """Believe `rule(view, *args)`, where the rule reads what it needs from a `View` of the base.
+
+        The conclusion rests on what was read this time, including that a key was absent and which keys
+        matched a pattern. When any of that changes it goes `OUT`, and `propagate` runs the rule again.
+        """
+        key, claim, state = check_key(key), _text(claim, "claim"), self._state
+        with self._change as now:
+            state.refresh(now)
+            found = state.rules.find(rule)
+            try:
+                value, step, ants = Recorder(state).derivation(found, detach(args))
+            except Exception as error:
+                raise RuleError(f"rule {found.name!r} failed on {key!r}: {error!r}") from error
+            belief = conclude(state, now, key, value, step, ants, (), claim, metadata)
+            retire_earlier(state, key, step)
+            return belief
+
+    def for_each(self, pattern: str, target: str, rule: RuleLike | str) -> list[Belief]:
+        """Keep one conclusion at `target` for each believed key that matches `pattern`, now and later.
+
+        Each is `rule(view, *placeholders)`, as for `compute`, and rests on its key as well. Returns those
+        concluded now; `propagate` makes the later ones, and lists those that wait for a key as pending.
+        The declaration is stored with the base, and making it again does no harm.
+        """
+        with self._change as now, collector_paused():
+            self._state.refresh(now)
+            is_new = target not in self._state.watches.families
+            family = families.declare(self._state, pattern, target, self._state.rules.find(rule))
+            repair = Repair(self._state, None, False)
+            repair.start(family, raises=is_new)
+            return repair.rederived
+
+    def drop_for_each(self, target: str) -> list[Belief]:
+        """End the `for_each` that has this target, retract its conclusions, and return what went `OUT`."""
+        with self._change as now:
+            return _beliefs(families.drop(self._state, now, target))
 
     def justify(
         self,

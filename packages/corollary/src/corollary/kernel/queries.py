@@ -207,7 +207,9 @@ class Queries:
             return [
                 node.belief
                 for node in latest
-                if not node.live and node.retracted is None and all(link.off for link in node.links)
+                if not node.live
+                and node.retracted is None
+                and all(link.off and not link.record.reads for link in node.links)
             ]
 
     def valid_until(self, key_or_ref: str) -> datetime | None:
@@ -245,7 +247,10 @@ class Queries:
         """Why a belief is `OUT`; `None` if it is `IN`."""
         with self.internal.lock:
             node = self._graph.find(key_or_ref)
-            return None if node.live else wording.why_out(node)
+            why, reads = None if node.live else wording.why_out(node), node.links[-1].record.reads
+            if reads and why == wording.OUTDATED:
+                return wording.outdated_by(self._state.watches.newcomers(reads))
+            return why
 
     def explain(self, key_or_ref: str) -> str:
         """A belief's status, confidence, justifications (`*` marks the support) and users, as text."""
@@ -254,7 +259,9 @@ class Queries:
             self._graph.links_of(node)  # all of them are shown
             support = self._state.supports.of(node) if node.live else None
             users = self.dependents(node.ref, transitive=False)
-            return wording.explain(node, self.confidence(node.ref), support, users, self.now())
+            return wording.explain(
+                node, self.confidence(node.ref), support, self.why_out(node.ref), users, self.now()
+            )
 
     def proof(self, *keys_or_refs: str) -> Proof:
         """All that these beliefs rest on, as a record that can be shown, stored and verified."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ..belief import Belief, Status
 from ..justification import Justification
 from ..proof_steps import ProofStep, new_step
+from ..reads import Reads
 from .state import AnIndex, State
 from .tms.graph import Key, by_seq
 from .transaction import Lock
@@ -94,6 +95,10 @@ class Reader:
         """Whether a key has different values `IN`."""
         found = self._graph.keys.get(key)
         return found is not None and len(found.live) > 1 and found.conflicted()
+
+    def newcomers(self, reads: Reads, /) -> list[str]:
+        """The believed keys that a rule with these reads has not seen, and would see now."""
+        return self._state.watches.newcomers(reads)
 
     def index(self, kind: type[AnIndex]) -> AnIndex:
         """The base's one index of this class, made at first use and told of the keys that changed since."""

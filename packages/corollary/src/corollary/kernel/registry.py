@@ -62,10 +62,10 @@ class Registry:
         self.by_name, self.steps = dict(other.by_name), dict(other.steps)
         self._lambdas, self._numbered = dict(other._lambdas), other._numbered
 
-    def missing(self) -> list[str]:
-        """The names of the rules that justifications use and that are not registered."""
+    def missing(self, declared: list[str]) -> list[str]:
+        """The names of the rules that are used or `declared`, and not registered."""
         used = (link.record.rule for node in self._graph.nodes.values() for link in node.links)
-        return sorted({name for name in used if name and name not in self.by_name})
+        return sorted({name for name in (*used, *declared) if name and name not in self.by_name})
 
     def _name_lambda(self, fn: Callable[..., Any]) -> str:
         known = self.by_name.get(self._lambdas.get(id(fn), ""))

@@ -8,6 +8,7 @@ from tracecore import Log, Mismatch, MismatchKind, replay_report
 
 from ..belief import format_value, values_equal
 from ..errors import FormulaError
+from ..view import Recorded
 from .ops.conclusions import check_formula
 from .persist.audit import with_audit
 from .state import State
@@ -42,7 +43,10 @@ def _fault(state: State, link: Link) -> tuple[str, MismatchKind] | None:
     if lacking := next((node.lacks for node in (link.node, *link.ants) if node.lacks), ""):
         return f"{lacking} was not passed in types=", MismatchKind.NOT_RESTORED
     try:
-        result = rule.fn(*arguments(link.ants))
+        if record.reads:
+            result = Recorded(record.reads, (ant.belief for ant in link.ants)).run(rule.fn, record.reads.args)
+        else:
+            result = rule.fn(*arguments(link.ants))
     except Exception as error:
         return f"rule {rule.name!r} raised {error!r}", MismatchKind.RECOMPUTE
     if values_equal(result, value):

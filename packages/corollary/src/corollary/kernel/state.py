@@ -26,7 +26,8 @@ from .tms.constraints import Constraints
 from .tms.graph import ERASED, Graph, Link, Node
 from .tms.labeling import Labels
 from .tms.supports import Supports
-from .wording import give_reasons, history_event, why_in, why_out
+from .tms.watches import Family, Watches
+from .wording import give_reasons, history_event, outdated_by, why_in, why_out
 
 
 class Index(Protocol):
@@ -59,6 +60,8 @@ class State:
         """Set up all that follows from events. A durable base does so whenever it reads its log anew."""
         self.labels = Labels(self.graph)
         self.supports = Supports()
+        self.watches = Watches(self.graph)
+        self.outdatings = 0  # how often a new key has outdated something
         self.confidences = Confidences(self.graph, self.trust, self.ledger)
         self.documents: dict[str, str] = {}
         self.history: list[Event | Link] = []
@@ -95,12 +98,30 @@ class State:
         """Make one change. Returns the nodes whose label it changed."""
         if self.read_only:
             raise ReadOnlyError(self.read_only)
-        if not self.listener:
-            return self._HANDLERS[type(event)](self, event) or []
-        self.listener(event)
-        self.applying = True
+        if self.listener:
+            self.listener(event)
+            self.applying = True
         changed = self._HANDLERS[type(event)](self, event) or []
-        self.applying = False
+        if self.watches.suspects:
+            changed = [*dict.fromkeys([*changed, *self.drop_outdated(self.listener)])]
+        if self.listener:
+            self.applying = False
+        return changed
+
+    def drop_outdated(self, listener: Callable[[events.Mutation], None] | None = None) -> list[Node]:
+        """Switch off the justifications that new keys have outdated. Returns the nodes whose label changed.
+
+        Redoing an event outdates the same ones again. They are logged all the same, for a checkpoint has
+        no labels from which to tell.
+        """
+        changed: list[Node] = []
+        while outdated := self.watches.outdated():
+            self.outdatings += 1
+            if listener:
+                listener(events.Expire([(link.node.ref, link.record.id) for link in outdated]))
+            for link in outdated:
+                self._switch_off(link)
+            changed += self._settle({link.node: outdated_by(keys) for link, keys in outdated.items()}, False)
         return changed
 
     def whole_history(self) -> list[Event]:
@@ -159,6 +180,7 @@ class State:
     def switch_on(self, link: Link) -> None:
         """Let a link of the graph count, until it expires."""
         self.labels.switch_on(link)
+        self.watches.watch(link)
         if link.record.valid_until is not None:
             heappush(self.expiries, (instant(link.record.valid_until), link.seq, link))
 
@@ -173,6 +195,8 @@ class State:
     def _notice(self, changed: list[Node]) -> None:
         if self.constraints.by_key:
             self.constraints.notice(changed)
+        if self.watches.active:
+            self.watches.notice(changed)
         for _, keys in self.indexes.values():
             keys.update(dict.fromkeys([node.name for node in changed]))
 
@@ -206,11 +230,13 @@ class State:
         if belief and link.missing == 1 and record.valid_until is None and node.name not in graph.gates:
             # The commonest case by far: a new revision comes in, and no other label can change.
             self.labels.admit(link)
+            if record.reads:
+                self.watches.watch(link)
             node.reason, changed = why_in(link), [node]
             self.changes.before[node] = False
             if event.action == "assert":
                 self.changes.direct[node] = None
-            if self.indexes or node.name in self.constraints.by_key:
+            if self.indexes or self.watches.active or node.name in self.constraints.by_key:
                 self._notice(changed)
         else:
             changed = self._settle_arrival(link, event.replaces)
@@ -236,6 +262,7 @@ class State:
     def _unbelieve(self, link: Link, with_node: bool) -> None:
         if not link.off:
             self.labels.switch_off(link)
+            self.watches.unwatch(link)
         self.graph.remove_link(link)
         self.graph.issued -= 1
         self.relabel([link.node])
@@ -285,6 +312,11 @@ class State:
         self.trail.append((_put, self.documents, event.name, self.documents.get(event.name)))
         _put(self.documents, event.name, event.text)
 
+    def _declare(self, event: events.Declare) -> None:
+        self.trail.append((self.watches.declare, event.target, self.watches.families.get(event.target)))
+        family = Family.of(event.pattern, event.target, event.rule) if event.pattern and event.rule else None
+        self.watches.declare(event.target, family)
+
     def _record(self, event: events.Record) -> None:
         self.trail.append((self._unlearn, self.ledger, self.ledger.book.add(event.source, event.outcome)))
 
@@ -312,10 +344,12 @@ class State:
     def _switch_off(self, link: Link) -> None:
         if not link.off:
             self.labels.switch_off(link)
+            self.watches.unwatch(link)
             self.trail.append((self._switch_back_on, link))
 
     def _switch_back_on(self, link: Link) -> None:
         self.labels.switch_on(link)  # its entry is still in the heap of expiries, or an undo puts it back
+        self.watches.watch(link)
         self.relabel([link.node])
 
     def _drop(self, link: Link) -> None:
@@ -337,6 +371,7 @@ class State:
         events.Record: _record,
         events.Reset: _reset,
         events.Erase: _erase,
+        events.Declare: _declare,
     }
 
 

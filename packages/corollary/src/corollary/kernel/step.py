@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..justification import JustificationKind
+from ..reads import Reads
 from ..source import Source
 
 
@@ -19,3 +20,4 @@ class Step:
     formula: str | None = None
     note: str = ""
     inputs: tuple[str, ...] | None = None
+    reads: Reads | None = None

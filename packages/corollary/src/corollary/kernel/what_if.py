@@ -70,7 +70,7 @@ def _copy(state: State) -> State:
     graph.order_keys(old.keys)
     graph.issued = old.issued
     expired = {link.record.id for link in links if link.off}
-    snapshot.label(twin, lambda record: record.id in expired)
+    snapshot.label(twin, lambda record: record.id in expired, state.watches.families.values())
     twin.changes.before = {nodes[node]: was_live for node, was_live in state.changes.before.items()}
     twin.changes.direct = {nodes[node]: None for node in state.changes.direct}
     twin.documents, twin.history = dict(state.documents), list(state.history)

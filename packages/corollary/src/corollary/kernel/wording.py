@@ -10,7 +10,10 @@ from tracecore.support import printable
 
 from ..belief import Belief, format_value
 from ..changes import Event, new_event
+from ..reads import some_of
 from .tms.graph import Gate, Link, Node
+
+OUTDATED = "outdated by a key that its rule had not seen"
 
 # Very many revisions have the same few reasons, and can share the text.
 _derived_via = lru_cache(256)("derived via rule:{}".format)
@@ -22,11 +25,18 @@ def why_out(node: Node) -> str:
     if node.retracted is not None:
         return f"retracted: {node.retracted}" if node.retracted else "retracted"
     link = node.links[-1]
-    if link.off:
+    if link.off and not link.record.reads:
         return "expired"
+    if link.off and all(ant.live for ant in link.ants):
+        return OUTDATED
     if link.needs is not link.ants and (defeat := defeated(link)):
         return defeat if all(ant.live for ant in link.ants) else f"{_lost_support(link)}; {defeat}"
     return _lost_support(link)
+
+
+def outdated_by(keys: list[str]) -> str:
+    """The reason of a conclusion whose rule would now see these keys too."""
+    return f"outdated by: {some_of(keys)}" if keys else OUTDATED
 
 
 def _lost_support(link: Link) -> str:
@@ -95,14 +105,19 @@ def history_event(entry: Event | Link) -> Event:
 
 
 def explain(
-    node: Node, confidence: float, support: Link | None, users: Iterable[Belief], now: datetime
+    node: Node,
+    confidence: float,
+    support: Link | None,
+    why: str | None,
+    users: Iterable[Belief],
+    now: datetime,
 ) -> str:
     """A few lines on one revision."""
     lines = [f"{node.belief}  [{'IN' if node.live else 'OUT'}, confidence {confidence:.2f}]"]
     if node.belief.claim:
         lines.append(f"  claim:      {node.belief.claim}")
-    if not node.live:
-        lines.append(f"  why OUT:    {why_out(node)}")
+    if why:
+        lines.append(f"  why OUT:    {why}")
     lines += (f"  {'*' if link is support else ' '} {_describe(link, now)}" for link in node.links)
     if refs := ", ".join(user.ref for user in users):
         lines.append(f"  used by:    {refs}")
@@ -116,6 +131,8 @@ def _describe(link: Link, now: datetime) -> str:
         parts.append(f"from {', '.join(record.antecedents)}")
     if record.unless:
         parts.append(f"unless {', '.join(record.unless)}")
+    if record.reads and str(record.reads):
+        parts.append(str(record.reads))
     if record.formula:
         parts.append(f"formula {record.formula}")
     if record.valid_until:

@@ -22,6 +22,7 @@ from .text import render_tree
 FORMAT = "corollary.proof"
 PLAIN_VERSION = 1
 TAGGED_VERSION = 2
+TRACKED_VERSION = 3  # tagged too, and some step has `reads`
 _ALL_CHECKS = Verifier()
 
 
@@ -101,10 +102,13 @@ class Proof(SupportGraph):
 
     def to_dict(self, *, default: Convert | None = None) -> dict[str, Any]:
         """The proof as JSON-ready data. A value with no stored form is `TypeError`, or goes to `default`."""
-        steps, tagged = write_values(lambda write: [step.to_dict(write) for step in self.steps], default)
+        tracked = any(step.justification and step.justification.reads for step in self.steps)
+        steps, tagged = write_values(
+            lambda write: [step.to_dict(write) for step in self.steps], default, always_tagged=tracked
+        )
         return {
             "format": FORMAT,
-            "version": TAGGED_VERSION if tagged else PLAIN_VERSION,
+            "version": TRACKED_VERSION if tracked else TAGGED_VERSION if tagged else PLAIN_VERSION,
             "roots": list(self.roots),
             "created_at": self.created_at.isoformat(),
             "steps": steps,
@@ -117,7 +121,7 @@ class Proof(SupportGraph):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], *, types: Iterable[type] = ()) -> Proof:
         """Undo `to_dict`. Enums, dataclasses and pydantic models are rebuilt only if listed in `types`."""
-        read = value_reader(check_header(data, FORMAT, TAGGED_VERSION) == TAGGED_VERSION, types)
+        read = value_reader(check_header(data, FORMAT, TRACKED_VERSION) >= TAGGED_VERSION, types)
         with reading():
             steps = tuple(ProofStep.from_dict(step, read) for step in typed(data["steps"], list, "steps"))
             return cls(texts(data["roots"], "roots"), steps, parse_time(data["created_at"]))

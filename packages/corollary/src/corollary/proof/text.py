@@ -35,7 +35,13 @@ def basis(step: ProofStep) -> str:
     if reason is None:
         return source_of(step)
     words = reason.source.quote or reason.formula
-    return source_of(step) + (printable(f" {words!r}") if words else "") + _cell_of(step)
+    return source_of(step) + (printable(f" {words!r}") if words else "") + _cell_of(step) + _reads_of(step)
+
+
+def _reads_of(step: ProofStep) -> str:
+    """What a step's rule was given, matched and found absent, if it tracks that."""
+    words = str(step.justification.reads or "") if step.justification else ""
+    return printable(f" ({words})") if words else ""
 
 
 def _cell_of(step: ProofStep) -> str:
@@ -67,6 +73,7 @@ def render_tree(proof: SupportGraph, *, show_sources: bool = True, ascii: bool =
             label = labels[ref] + ("  (see above)" if step.antecedents else "")
         else:
             source = f"  {source_of(step)}{_page_of(step)}{_cell_of(step)}" if show_sources else ""
+            source += _reads_of(step)
             parts = (statement(step), f"  [{step.status} {step.confidence:.2f}]", source)
             label = "".join(parts)
             labels[ref] = "".join(part[:MAX_REPEATED] + "..." * (len(part) > MAX_REPEATED) for part in parts)

@@ -105,10 +105,27 @@ def conclude(
     record = new_justification(
         f"j{graph.issued + 1}", ref, step.kind, tuple(refs), unless,
         tuple(keys) if step.inputs is None else step.inputs, step.source, step.rule, step.formula,
-        step.confidence, None, None, step.note, now,
+        step.confidence, None, None, step.note, now, step.reads,
     )  # fmt: skip
-    state.apply(Believe(action, record, None if node else belief))
+    event = Believe(action, record, None if node else belief)
+    if state.watches.active:
+        _apply_unless_self_defeating(state, event)
+    else:
+        state.apply(event)
     return belief
+
+
+def _apply_unless_self_defeating(state: State, event: Believe) -> None:
+    """Refuse a conclusion whose arrival outdates a tracked rule that it rests on."""
+    mark, outdatings = (len(state.trail), len(state.history)), state.outdatings
+    state.apply(event)
+    node = state.graph.nodes[event.justification.conclusion]
+    if state.outdatings != outdatings and not node.live:
+        state.undo(*mark)
+        raise CircularDefeatError(
+            f"{node.name!r} would depend on its own absence: it rests on a rule that looks for it, or for "
+            "something that follows from it; give it a key that the rule does not read or match"
+        )
 
 
 def _refuse_circular_defeat(

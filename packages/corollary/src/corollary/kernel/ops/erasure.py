@@ -74,7 +74,8 @@ def _without_detail(old: Event) -> Event:
 
 
 def _emptied(record: Justification) -> Justification:
-    return replace(record, source=_bare(record.source), formula=None, note="")
+    reads = record.reads and replace(record.reads, args=())
+    return replace(record, source=_bare(record.source), formula=None, note="", reads=reads)
 
 
 def _bare(source: Source) -> Source:

@@ -50,7 +50,7 @@ def assert_premise(
     revision = node.belief.revision if node else key.next_revision() if key else 1
     record = new_justification(
         f"j{state.graph.issued + 1}", f"{name}@{revision}", PREMISE, (), (), (), source, None, None,
-        prior, valid_until, half_life, "", now,
+        prior, valid_until, half_life, "", now, None,
     )  # fmt: skip
     if node is None:
         extras = detach(dict(metadata)) if metadata else {}

@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from tracecore import EncodeError
 
 from ...belief import Belief
 from ...changes import Derived, Pending, Rederivation
-from ...errors import CircularDefeatError, FormulaError
+from ...errors import CircularDefeatError, FormulaError, RuleError
 from ...evidence.conclusions import Conclusion, task_of
 from ...records import check_fraction, instant, typed
+from ...rules import Rule
+from ...source import Source
 from ...textmatch import value_in_text
 from ...values import TooDeep
+from ...view import AbsentKey
 from ..state import State
 from ..step import Step
 from ..tms.graph import Key, Link, Node, arguments
 from ..tms.order import causes_first
+from ..tms.watches import Family
 from ..wording import defeated
+from . import families
 from .conclusions import antecedents_of, check_formula, conclude, run_formula
 from .strictness import audit_of
+from .tracking import Postponed, Recorder, retire_earlier
 
 Rederiver = Callable[[Rederivation], Derived | None]
 
@@ -37,7 +44,8 @@ def recipes(node: Node) -> list[Link]:
     for link in node.links[seen:]:
         record = link.record
         if record.rederivable:
-            recipe = record.rule, record.formula, record.inputs, record.unless
+            args = record.reads and repr(record.reads.args)
+            recipe = record.rule, record.formula, record.inputs, record.unless, args
             found.pop(recipe, None)
             found[recipe] = link
     node.recipes = len(node.links), found
@@ -58,38 +66,165 @@ class Repair:
     def __init__(self, state: State, rederiver: Rederiver | None, formulas: bool) -> None:
         self._state, self._rederiver, self._formulas = state, rederiver, formulas
         self._keys = state.graph.keys
+        self._untried: dict[str, None] = {}  # the keys that this round has yet to begin on
+        self._orders: dict[Family, list[int]] = {}
+        self._raises = False  # whether a rule's failure ends the call, or only leaves its key pending
         self.rederived: list[Belief] = []
 
     def run(self, max_rounds: int) -> list[Pending]:
         """Go through the candidates for as long as that helps. Returns those that are left."""
-        reasons: dict[Key, str] = {}
+        reasons: dict[str, str] = {}
         candidates = self._candidates()
         for _ in range(max_rounds):
             progress = len(self.rederived)
-            reasons = {key: self._attempt(key.revisions[-1]) for key in candidates if awaits(key)}
+            reasons = self._round(candidates)
             candidates = self._candidates()
             if not candidates or progress == len(self.rederived):
                 break
         untried = f"not reached in {max_rounds} rounds"
-        return [Pending(key.revisions[-1].belief, reasons.get(key) or untried) for key in candidates]
+        left = filter(self._is_wanted, candidates)
+        return [Pending(self._last_belief(name), reasons.get(name) or untried) for name in left]
 
-    def _candidates(self) -> list[Key]:
-        labels = self._state.labels
-        labels.fallen = dict.fromkeys(filter(awaits, labels.fallen))
-        keys = sorted(labels.fallen, key=lambda key: (instant(key.revisions[-1].belief.created_at), key.name))
-        inputs: dict[Any, Any] = {
-            key: map(self._keys.get, recipes(key.revisions[-1])[0].record.inputs) for key in keys
-        }
-        return causes_first(keys, inputs, keys)
+    def start(self, family: Family, raises: bool) -> None:
+        """Compute the conclusions that one family lacks. With `raises`, a rule that fails ends the call."""
+        watches, self._raises = self._state.watches, raises
+        self._round([name for name in watches.due if any(f is family for f, _ in watches.members_for(name))])
+        watches.due = dict.fromkeys(filter(self._is_wanted, watches.due))
+
+    def _candidates(self) -> list[str]:
+        """The keys to try, each after those that it was last derived from.
+
+        Some may not be wanted yet: a family's conclusion is, once its member has been derived again.
+        """
+        labels, watches, keys = self._state.labels, self._state.watches, self._keys
+        names = dict.fromkeys(key.name for key in labels.fallen if awaits(key))
+        if watches.active:
+            fallen = (key.name for key in labels.fallen if any(watches.members_for(key.name)))
+            names |= {name: None for name in (*fallen, *watches.due) if not watches.believed(name)}
+        wanted = [name for name in names if self._is_wanted(name)] if watches.active else names
+        labels.fallen = {keys[name]: None for name in wanted if name in keys}
+        watches.due = {name: None for name in wanted if name not in keys}
+        order = sorted(names, key=self._age)
+        return causes_first(order, {name: self._inputs(name) for name in order}, order)
+
+    def _age(self, name: str) -> tuple[timedelta, str]:
+        key = self._keys.get(name)
+        return instant(key.revisions[-1].belief.created_at) if key else timedelta.min, name
+
+    def _inputs(self, name: str) -> Iterable[str]:
+        key = self._keys.get(name)
+        if key is None or not (links := recipes(key.revisions[-1])):
+            return [member for _, member in self._state.watches.members_for(name)]
+        return [ant.name for ant in links[0].ants] if links[0].record.reads else links[0].record.inputs
+
+    def _is_wanted(self, name: str) -> bool:
+        state, key = self._state, self._keys.get(name)
+        if not state.watches.active:
+            return key is not None and awaits(key)
+        if key and key.live:
+            return False
+        if families.member_to_compute(state, name):
+            return True
+        return key is not None and awaits(key) and not families.lost_its_member(state, key.revisions[-1])
+
+    def _last_belief(self, name: str) -> Belief:
+        if name in self._keys:
+            return self._keys[name].revisions[-1].belief
+        family, _ = next(self._state.watches.members_for(name))
+        return Belief(name, None, Source.rule(family.rule), revision=0, created_at=self._state.now)
+
+    def _round(self, names: list[str]) -> dict[str, str]:
+        """Try each key once, and give the reasons of those that failed.
+
+        A tracked rule may read keys that it never read before. If some of those are still to be tried, they
+        go first, or the rule would take them for absent and record a conclusion that is outdated at once.
+        """
+        reasons: dict[str, str] = {}
+        untried = self._untried = dict.fromkeys(names)
+        for first in names:
+            stack = [first]
+            while stack:
+                name = stack[-1]
+                untried.pop(name, None)
+                try:
+                    if name not in reasons:
+                        reasons[name] = self._try(name, out_of_turn=len(stack) > 1)
+                    stack.pop()
+                except Postponed as wait:
+                    stack += reversed(wait.names)
+        return reasons
+
+    def _try(self, name: str, out_of_turn: bool) -> str:
+        if out_of_turn and (earlier := [other for other in self._inputs(name) if other in self._untried]):
+            raise Postponed(earlier)
+        if not self._is_wanted(name):
+            return ""
+        if self._state.watches.families and (found := families.member_to_compute(self._state, name)):
+            return self._guarded(self._for_member, name, *found)
+        return self._attempt(self._keys[name].revisions[-1])
+
+    def _guarded(self, attempt: Callable[..., str], *args: Any) -> str:
+        """The reason that an attempt gives, or why the base would not take its result."""
+        try:
+            return attempt(*args)
+        except (CircularDefeatError, EncodeError, TooDeep) as error:
+            if self._raises:
+                raise
+            is_loop = isinstance(error, CircularDefeatError)
+            return str(error) if is_loop else f"the new value cannot be kept: {error}"
+
+    def _for_member(self, name: str, family: Family, member: str) -> str:
+        if (rule := self._state.rules.by_name.get(family.rule)) is None:
+            return f"rule {family.rule!r} is not registered"
+        if self._keys[member].conflicted():
+            return _waiting([member])
+        if family not in self._orders:
+            self._orders[family] = families.argument_order(family, rule)
+        parts = family.pattern.parts(member) or ()
+        recorder = Recorder(self._state, self._untried)
+        recorder.has(member)
+        outcome = self._track(recorder, name, rule, [parts[i] for i in self._orders[family]])
+        if isinstance(outcome, str):
+            return outcome
+        latest = self._keys[name].revisions[-1] if name in self._keys else None
+        again = latest if latest and latest.retracted is None else None
+        self.rederived.append(conclude(self._state, self._state.now, name, *outcome, (), "", None, again))
+        retire_earlier(self._state, name, outcome[1])
+        return ""
+
+    def _by_tracked_rule(self, link: Link, name: str, args: Sequence[Any]) -> str:
+        if (rule := self._state.rules.by_name.get(name)) is None:
+            return f"rule {name!r} is not registered"
+        outcome = self._track(Recorder(self._state, self._untried), link.node.name, rule, args)
+        if isinstance(outcome, str):
+            return outcome
+        self._record(link, *outcome)
+        retire_earlier(self._state, link.node.name, outcome[1])
+        return ""
+
+    def _track(
+        self, recorder: Recorder, name: str, rule: Rule, args: Sequence[Any]
+    ) -> tuple[Any, Step, list[Node]] | str:
+        """What a tracked rule concludes for a key, or why it does not."""
+        try:
+            return recorder.derivation(rule, args)
+        except AbsentKey as error:
+            return _waiting([error.key])
+        except Exception as error:
+            if recorder.disputed:
+                return _waiting([recorder.disputed])
+            if self._raises:
+                raise RuleError(f"rule {rule.name!r} failed on {name!r}: {error!r}") from error
+            return f"rule {rule.name!r} failed: {str(error) or type(error).__name__}"
 
     def _attempt(self, node: Node) -> str:
         """Try a revision's recipes. Returns why the newest did not work, or nothing if one did."""
         newest, *older = recipes(node)
-        reason = self._follow(newest, self._rederiver)
+        reason = self._guarded(self._follow, newest, self._rederiver)
         # A model is asked at most once: about the newest recipe that needs one.
         rederiver = self._rederiver if newest.record.rule else None
         for link in older if reason else ():
-            if not self._follow(link, rederiver):
+            if not self._guarded(self._follow, link, rederiver):
                 return ""
             rederiver = rederiver if link.record.rule else None
         return reason
@@ -97,6 +232,8 @@ class Repair:
     def _follow(self, link: Link, rederiver: Rederiver | None) -> str:
         if link.record.unless and (reason := defeated(link)):
             return reason
+        if link.record.rule and link.record.reads:
+            return self._by_tracked_rule(link, link.record.rule, link.record.reads.args)
         present: list[Node] = []
         missing: dict[str, None] = {}
         for name in link.record.inputs:
@@ -105,14 +242,9 @@ class Repair:
                 present.append(node)
             else:
                 missing[name] = None
-        try:
-            if link.record.rule:
-                return _waiting(missing) or self._by_rule(link, link.record.rule, present)
-            return self._by_model(link, present, missing, rederiver)
-        except CircularDefeatError as error:
-            return str(error)
-        except (EncodeError, TooDeep) as error:
-            return f"the new value cannot be kept: {error}"
+        if link.record.rule:
+            return _waiting(missing) or self._by_rule(link, link.record.rule, present)
+        return self._by_model(link, present, missing, rederiver)
 
     def _by_rule(self, link: Link, name: str, ants: list[Node]) -> str:
         rule = self._state.rules.by_name.get(name)

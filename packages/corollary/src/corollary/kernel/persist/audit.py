@@ -151,4 +151,4 @@ def _standing(outline: Outline) -> object:
     verdicts = {
         source: [row[:2] for row in rows[-KEPT_OUTCOMES:]] for source, rows in outline.outcomes.items()
     }
-    return rows, possible, outline.latest, verdicts
+    return rows, possible, outline.latest, verdicts, outline.families

@@ -47,6 +47,9 @@ def pack(event: events.Mutation) -> tuple[dict[str, Any], Content]:
             public = record.to_dict(encode)
             private = _given(detail=public["source"].pop("detail"), formula=public.pop("formula"))
             private |= _given(note=public.pop("note"))
+            if record.reads:
+                private |= _given(args=public["reads"].pop("args"))
+                public["reads"] = _given(**public["reads"])
             if belief:
                 extras = _given(claim=belief.claim, metadata=encode(belief.metadata))
                 private["belief"] = {"value": encode(belief.value), **extras}
@@ -79,6 +82,8 @@ def pack(event: events.Mutation) -> tuple[dict[str, Any], Content]:
             shape = {"do": "reset", "source": forgotten}
         case events.Erase(at, refs, documents):
             shape = {"do": "erase", "at": at.isoformat(), "refs": refs, "documents": documents}
+        case events.Declare(target, pattern, rule):
+            shape = {"do": "for_each", "target": target, "pattern": pattern, "rule": rule}
     return shape, content
 
 
@@ -114,6 +119,8 @@ def unpack(shape: Mapping[str, Any], reveal: Reveal, read: Convert) -> events.Mu
             return events.Reset(shape["source"])
         case "erase":
             return events.Erase(parse_time(shape["at"]), shape["refs"], shape["documents"])
+        case "for_each":
+            return events.Declare(shape["target"], shape["pattern"], shape["rule"])
     raise ValueError(f"unknown event {shape['do']!r}")
 
 
@@ -130,6 +137,8 @@ def records(
     """A justification from its shape and its content, and the revision that it makes, if it `is_new`."""
     source = {**public["source"], "detail": private.get("detail", {})}
     hidden = {name: private[name] for name in ("formula", "note") if name in private}
+    if "args" in private:
+        hidden["reads"] = {**public["reads"], "args": private["args"]}
     record = Justification.from_dict({**public, **hidden, "source": source}, read)
     if not is_new:
         return record, None

@@ -92,7 +92,8 @@ class Journal:
         assert writing is not None and writer is not None
         if not self._outbox:
             return
-        last = self._outbox[-1][0]
+        # An erasure is a call of its own, though the expiries that it causes may follow it.
+        last = next((shape for shape, _ in self._outbox if shape["do"] == "erase"), self._outbox[-1][0])
         lapsed = [wire.pack(events.Expire(self._lapsed))] if self._lapsed else []
         call, time = new_call(0, [*lapsed, *self._outbox]), instant(self._time).total_seconds()
         if last["do"] == "erase":

@@ -15,6 +15,7 @@ from ..ops import erasure
 from ..state import State
 from ..tms.graph import Graph, Link
 from ..tms.past import Past
+from ..tms.watches import Family
 from ..wording import history_event
 from . import event_codec as wire
 from . import snapshot
@@ -79,7 +80,8 @@ def fill(state: State, outline: Outline, read: Convert) -> list[Link]:
     for name in sorted(graph.past.unless):
         graph.gate(name)
     links = [graph.add_link(record, graph.nodes[record.conclusion], action) for record, action in arrivals]
-    snapshot.label(state, lambda record: outline.rows[record.id].off)
+    families = [Family.of(*row) for row in outline.families.values()]
+    snapshot.label(state, lambda record: outline.rows[record.id].off, families)
     state.documents.update({name: text for name, (_, text) in outline.documents.items()})
     state.ledger.book.fill({name: [row[:3] for row in rows] for name, rows in outline.outcomes.items()})
     return links

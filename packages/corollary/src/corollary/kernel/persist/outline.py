@@ -44,6 +44,11 @@ class Row:
         refs: list[str] = self.public.get("antecedents", [])
         return refs
 
+    @property
+    def listens(self) -> bool:
+        """Whether a new key would outdate it. Every writer must know of such a one, so it is never pruned."""
+        return self.counts and not self.off and bool(self.public.get("reads"))
+
 
 class Outline:
     """The revisions, justifications, documents and outcomes of a log that begins at position `origin`."""
@@ -57,6 +62,7 @@ class Outline:
         self.retracted: dict[str, str] = {}  # the reasons, by ref
         self.documents: dict[str, tuple[int, str]] = {}  # the position of the call, and the text
         self.outcomes: dict[str, list[list[Any]]] = {}  # by source: time, verdict, reason and ref
+        self.families: dict[str, list[str]] = {}  # each `for_each` by its target: pattern, target and rule
         self.past = Past()  # what was pruned
         self.stale = False  # an event has reached into that, so the outline must be made again
 
@@ -125,6 +131,10 @@ class Outline:
                     self.outcomes.pop(source, None)
             case "erase":
                 self._erase(set(shape["refs"]), shape["documents"])
+            case "for_each" if shape["rule"]:
+                self.families[shape["target"]] = [shape["pattern"], shape["target"], shape["rule"]]
+            case "for_each":
+                self.families.pop(shape["target"], None)
             case "resolve":
                 pass
             case other:
@@ -162,7 +172,8 @@ class Outline:
                 links[row.ref].append(row)
         latest = [f"{key}@{revision}" for key, revision in self.latest.items()]
         possible = self._possible(latest, revived)
-        refs, kept = {*latest, *possible}, set[Row]()
+        listening = (row.ref for row in self.rows.values() if row.listens)
+        refs, kept = {*latest, *possible, *listening}, set[Row]()
         queue = list(refs)
         for ref in queue:
             for row in links[ref] if ref in whole else _worth_keeping(links[ref], possible):
@@ -234,6 +245,7 @@ class Outline:
             "documents": self.documents,
             "outcomes": self.outcomes,
             "past": {name: sorted(held) if isinstance(held, set) else held for name, held in past.items()},
+            **({"for_each": sorted(self.families.values())} if self.families else {}),
         }
 
     @classmethod
@@ -246,6 +258,7 @@ class Outline:
             outline.add(Row(at, action, public, private, bool(new), bool(off), bool(counts)))
         outline.retracted, outline.outcomes = data["retracted"], data["outcomes"]
         outline.documents = {name: (at, text) for name, (at, text) in data["documents"].items()}
+        outline.families = {row[1]: row for row in data.get("for_each", ())}
         past = dict(data["past"])
         outline.past = Past(past.pop("revisions"), **{name: set(held) for name, held in past.items()})
         return outline
@@ -277,9 +290,11 @@ def _worth_keeping(rows: list[Row], possible: set[str]) -> list[Row]:
         return rows
     kept, recipes = [], {}
     for row in rows:
-        if possible.issuperset(row.antecedents):
+        is_outdated = row.off and "reads" in row.public
+        if row.listens or (possible.issuperset(row.antecedents) and not is_outdated):
             kept.append(row)
         public = row.public
         inputs, unless = tuple(public.get("inputs", ())), tuple(public.get("unless", ()))
-        recipes[public.get("rule"), row.private.get("formula"), inputs, unless] = row
+        args = repr(row.private.get("args")) if "reads" in public else None
+        recipes[public.get("rule"), row.private.get("formula"), inputs, unless, args] = row
     return kept + list(recipes.values())

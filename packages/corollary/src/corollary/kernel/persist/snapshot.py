@@ -11,21 +11,33 @@ from ...belief import Belief
 from ...changes import Event, new_event
 from ...files import Convert, write_values
 from ...justification import Justification
-from ...records import check_fraction, parse_time, typed
+from ...records import check_fraction, parse_time, texts, typed
 from ...trust import TrustPolicy
 from ..state import State
+from ..tms.changelog import ChangeLog
 from ..tms.graph import Cell, Gate, Graph, Link, Node
 from ..tms.order import components
+from ..tms.watches import Family
 
 FORMAT = "corollary.beliefbase"
 PLAIN_VERSION = 2
 TAGGED_VERSION = 3
+TRACKED_VERSION = 4  # tagged too, with a `for_each` or a justification that has `reads`
 
 
 def to_dict(state: State, with_ledger: bool) -> dict[str, Any]:
     """The snapshot of a base."""
-    contents, tagged = write_values(lambda write: dump(state, write))
-    data = {"format": FORMAT, "version": TAGGED_VERSION if tagged else PLAIN_VERSION, **contents}
+    state.graph.recall()
+    families = [family.to_list() for _, family in sorted(state.watches.families.items())]
+    tracked = bool(families) or any(
+        link.record.reads for node in state.graph.nodes.values() for link in node.links
+    )
+    contents, tagged = write_values(lambda write: dump(state, write), always_tagged=tracked)
+    version = TRACKED_VERSION if tracked else TAGGED_VERSION if tagged else PLAIN_VERSION
+    data = {"format": FORMAT, "version": version, **contents}
+    if tracked:
+        outdated = [link.record.id for link in state.graph.links() if link.off and link.record.reads]
+        data |= {"for_each": families, "outdated": outdated}
     if any(len(key.revisions) + 1 < key.next_revision() for key in state.graph.keys.values()):
         data["compacted"] = True
     if with_ledger:
@@ -92,17 +104,24 @@ def fill(
     if version == 1:
         records = [_unfold_trust(record, state.trust) for record in records]
     _add_links(graph, records)
-    label(state, expired)
+    outdated = set(texts(data.get("outdated", ()), "outdated"))
+    families = [Family.of(*row) for row in typed(data.get("for_each", []), list, "for_each")]
+    label(state, lambda record: record.id in outdated or expired(record), families)
 
 
-def label(state: State, expired: Callable[[Justification], bool]) -> None:
-    """Label a graph whose links are all still off."""
+def label(state: State, expired: Callable[[Justification], bool], families: Iterable[Family]) -> None:
+    """Label a graph whose links are all still off, and start its families."""
     for nodes in _strata(state.graph):
         for node in nodes:
             for link in node.links:
                 if not expired(link.record):
                     state.switch_on(link)
         state.relabel(nodes)
+    if state.drop_outdated():  # evidence has expired since, which let in a key that it had defeated
+        state.changes = ChangeLog()
+    state.trail.clear()
+    for family in families:
+        state.watches.declare(family.target.text, family)
 
 
 def _event(entry: Mapping[str, Any]) -> Event:
@@ -140,6 +159,8 @@ def _add_links(graph: Graph, records: list[Justification]) -> None:
             raise ValueError(f"premise {record.id} cannot have antecedents")
         if record.kind == "rule" and not record.rule:
             raise ValueError(f"{record.id} names no rule")
+        if record.reads and record.kind != "rule":
+            raise ValueError(f"{record.id} has reads, but is no rule's")
         graph.add_link(record, graph.nodes[record.conclusion])
         if record.id[:1] == "j" and record.id[1:].isdecimal():
             graph.issued = max(graph.issued, int(record.id[1:]))

@@ -90,8 +90,8 @@ def outline_at_start(log: Log, start: Start | None) -> Outline:
                     outline.documents[name] = call.seq, texts[-1]["text"]
         if wanted:
             raise ValueError(f"justification {min(wanted)} is in none of the entries kept with it")
-        if any(shape["do"] not in ("withdraw", "outcome") for shape in data["events"]):
-            raise ValueError("a start may only retract and record outcomes")
+        if any(shape["do"] not in ("withdraw", "outcome", "for_each") for shape in data["events"]):
+            raise ValueError("a start may only retract, record outcomes and declare a for_each")
         outline.documents = {n: outline.documents[n] for n in data["documents"] if n in outline.documents}
         outline.take(Call(start.entry.seq, data["events"], start.reasons))
         revisions = {key: revision or 0 for key, revision in map(parse_ref, outline.made)}
@@ -112,6 +112,7 @@ def start_entries(
     for source, outcomes in outline.outcomes.items():
         for at, correct, reason, ref in outcomes:
             happened.append(events.Record(source, Outcome(parse_time(at), correct, reason), ref))
+    happened += (events.Declare(target, pattern, rule) for pattern, target, rule in outline.families.values())
     call = new_call(cut, map(pack, happened))
     for name, pieces in call.content.items():
         yield KEPT, {"owner": name, "pieces": pieces}

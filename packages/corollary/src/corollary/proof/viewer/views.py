@@ -138,6 +138,7 @@ def _facts(step: ProofStep) -> dict[str, str | None]:
         "Origin": reason.source.detail.get("origin"),
         "Prior" if reason.is_premise else "Certainty": f"{reason.confidence:g}",
         "Unless": ", ".join(reason.unless),
+        "Reads": str(reason.reads or ""),
         "Recorded": _time(reason.created_at),
         "Valid until": None if reason.valid_until is None else _time(reason.valid_until),
         "Half-life": None if reason.half_life is None else str(reason.half_life),
