@@ -33,8 +33,8 @@ _AFTER_A_FIGURE = re.compile(r"\d\)? ?$")
 _AFTER_A_YEAR = re.compile(r"(?<![\d,.])(?:(?:19|20)\d\d|(?:fy|f|/)\d\d)(?: ?\(\d\))? ?$")
 _PERCENT = re.compile(r"(?<!\d)(?<!\d )%|\bper ?cent(?:age)?s?\b")
 _EXCEPT = re.compile(r"\bexcept\b[^)]*")
-_ONLY_A_SCALE = re.compile(
-    rf"(?:[\W0]|(?:in|of|all|amounts|figures|us|dollars|euros|unaudited|{_WORD}|{_SHORT})s?\b|{MONEY}){{1,30}}"
+_PART_OF_A_SCALE = re.compile(
+    rf"(?:in|of|all|amounts|figures|us|dollars|euros|unaudited|{_WORD}|{_SHORT})s?\b|{MONEY}|[\W0]"
 )
 
 
@@ -60,7 +60,7 @@ def label_scales(text: str) -> tuple[int, ...]:
 
 def is_only_a_scale(text: str) -> bool:
     """Whether a cell says nothing but a scale, as "(dollars in millions)" does and "Sales ($m)" does not."""
-    return bool(stated_scales(text)) and bool(_ONLY_A_SCALE.fullmatch(_EXCEPT.sub("", normalise(text))))
+    return bool(stated_scales(text)) and not _PART_OF_A_SCALE.sub("", _EXCEPT.sub("", normalise(text)))
 
 
 def scale_words(powers: tuple[int, ...]) -> str:

@@ -7,6 +7,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from typing import Any
 
 from ...errors import DocumentError
 from ..tables import decimal_mark
@@ -24,16 +25,12 @@ def read_delimited(text: str, usual: str, decimal: str | None) -> list[Block]:
         # On a tie the comma loses, since it also stands in figures and in words.
         fits = {each: _fit(text, each) for each in "\t;|,"}
         separator = max(fits, key=fits.__getitem__) if any(fits.values()) else usual
-    # In a file of tabs, a quotation mark is as often a part of the text as a wrapping.
-    strict = separator != "\t"
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
-    rows, line = [], 1
     try:
-        for row in reader:
-            rows.append(row)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise DocumentError(f"line {line} is not valid CSV ({error}); check its quotation marks") from None
+        rows = _rows(text, separator, quoted=True)
+    except DocumentError:
+        if separator != "\t":
+            raise
+        rows = _rows(text, separator, quoted=False)  # between tabs, a quotation mark is often just text
     cells = [cell.strip() for row in rows for cell in row] if separator == ";" and not decimal else []
     if decimal_mark(cells) is None:
         unclear = next(cell for cell in cells if decimal_mark([cell]) is None)
@@ -42,6 +39,21 @@ def read_delimited(text: str, usual: str, decimal: str | None) -> list[Block]:
             "pass decimal=',' or decimal='.', or save it as XLSX"
         )
     return list(sheet_blocks(rows))
+
+
+def _rows(text: str, separator: str, *, quoted: bool) -> list[list[str]]:
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    rows, line = [], 1
+    try:
+        for row in reader:
+            rows.append(row)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DocumentError(f"line {line} is not valid CSV ({error}); check its quotation marks") from None
+    return rows
 
 
 def _fit(text: str, separator: str) -> int:

@@ -23,10 +23,13 @@ _BLOCK = re.compile(
     r"blockquote|pre|figure|figcaption|address|details|summary|form|center"
 )
 _MAX_SPAN = 1000  # as in a browser
+_MAX_COLUMNS = 2000
 
 
 def read(data: bytes) -> Iterator[Block]:
     """The blocks of a page."""
+    if not data.strip():
+        return
     markup = UnicodeDammit(data, is_html=True, user_encodings=[] if b"charset" in data[:2048] else ["utf-8"])
     text = markup.unicode_markup or ""
     if "\0" in text:
@@ -101,6 +104,8 @@ def _table(rows: list[list[Element]]) -> Iterator[Block]:
                 hanging[column] = at + height - 1, span
             spans.append(span)
             column = int(span.end)
+        if column > _MAX_COLUMNS:
+            raise DocumentError(f"a table in it is more than {_MAX_COLUMNS:,} columns wide")
         check_size(count := count + len(spans))
         placed.append(sorted(span for span in spans if span.text))
     # A `$` under a header of its own is a column of currencies, and no part of the next cell.
