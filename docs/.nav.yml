@@ -14,6 +14,7 @@ nav:
           - solvi/guides/big-searches.md
           - solvi/guides/refine.md
           - solvi/guides/storage.md
+          - solvi/guides/seals.md
           - solvi/guides/testing.md
           - solvi/guides/*.md
       - Reference: [solvi/reference/*.md]

@@ -21,6 +21,12 @@ def find_binaries():
     return newest and newest.parent
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Cluster:
     """Running inside its `with` block. Unless `durable`, it skips fsync to save time."""
 
@@ -36,9 +42,7 @@ class Cluster:
         if self.user:
             for path in (self.folder, self.folder / "password"):
                 shutil.chown(path, self.user)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.run("initdb", "-U", "tester", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-sync")
         self.start()
         return self
@@ -99,3 +103,25 @@ def location(request, tmp_path):
     if request.param == "postgres":
         return request.getfixturevalue("postgres_url")
     return str(tmp_path / {"jsonl": "log.jsonl", "sqlite": "log.db"}[request.param])
+
+
+@pytest.fixture
+def pooled_url(postgres, postgres_url):
+    """The same database behind PgBouncer in transaction mode, whose clients share a few sessions."""
+    program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PgBouncer is not installed")
+    port, folder = free_port(), postgres.folder
+    (folder / "users").write_text(f'"tester" "{postgres.password}"\n')
+    (folder / "pool.ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+        f"listen_port = {port}\nunix_socket_dir =\nauth_type = plain\nauth_file = users\n"
+        "pool_mode = transaction\ndefault_pool_size = 3\nlog_connections = 0\nlog_disconnections = 0\n"
+    )
+    command = [program, "pool.ini"]
+    with subprocess.Popen(command, cwd=folder, user=postgres.user, stderr=subprocess.PIPE, text=True) as pool:
+        try:
+            assert any("listening on" in line for line in pool.stderr), "PgBouncer did not start"
+            yield postgres_url.replace(f":{postgres.port}/", f":{port}/")
+        finally:
+            pool.kill()

@@ -1,6 +1,6 @@
 """The slow, obvious twin of the kernel. It keeps no index and works everything out from scratch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 
 PRIORS = {"human": 0.99, "tool": 0.95, "document": 0.9, "model": 0.9}
@@ -204,6 +204,9 @@ class Model:
         return tuple(found)
 
     def conclude(self, key, value, reason, target):
+        repeats = target in self.live and vars(replace(target.reasons[-1], made=reason.made)) == vars(reason)
+        if repeats and self.valid(reason):
+            return target.ref
         r = target or self.revise(key, value)
         r.reasons.append(reason)
         if self.circular():

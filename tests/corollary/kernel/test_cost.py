@@ -112,3 +112,24 @@ def test_nothing_recurses_over_a_chain(tmp_path):
     kb.save(tmp_path / "base.json")
     assert BeliefBase.load(tmp_path / "base.json", rules=[add]).value(top) == 1
     assert len(kb.erase("n0")) == 2 * depth + 2
+
+
+def test_deriving_the_same_again_adds_nothing():
+    kb = sums()
+    before = kb.to_dict()
+    assert kb.derive("s", add, "a", "b").ref == "s@1" and kb.to_dict() == before
+
+
+def test_repairing_a_step_with_unless_does_not_walk_what_follows_it():
+    def cost(steps):
+        kb = BeliefBase()
+        for key in ("a", "b", "k0"):
+            kb.assert_(key, 0)
+        kb.derive("veto", add, "b")
+        kb.retract("b")
+        for number in range(steps):
+            kb.derive(f"k{number + 1}", min, f"k{number}", "a", unless="veto")
+        kb.assert_("a", 5, supersede=True)
+        return lines_run(kb.propagate) / steps
+
+    assert cost(200) <= 1.05 * cost(20)

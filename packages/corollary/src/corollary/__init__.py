@@ -35,7 +35,7 @@ from .reads import Reads
 from .resolvers import AskHuman, PreferHigherConfidence, PreferNewest, PreferSource, Resolver
 from .rules import Rule, rule
 from .source import Source, SourceKind
-from .stores import salvage, verify_sealed_proof, verify_store
+from .stores import keygen, salvage, verify_sealed_proof, verify_store
 from .tools import Tool, tool
 from .trust import TrustPolicy
 from .verify import CheckResult, Severity, VerificationReport, Verifier
@@ -119,6 +119,7 @@ __all__ = [
     "VerificationReport",
     "Verifier",
     "View",
+    "keygen",
     "parse_response",
     "read_file",
     "rule",

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
-from tracecore import Anchor, MismatchKind, Problem, Salvaged, SealError, open_log
+from tracecore import Anchor, MismatchKind, Problem, Salvaged, SealError, keygen, open_log
 
 from .belief import Status
 from .files import PathLike, value_reader
@@ -16,7 +17,7 @@ from .kernel.persist import audit, loading, sealed, upkeep
 from .kernel.registry import RuleLike
 from .proof import Proof
 
-__all__ = ["salvage", "verify_sealed_proof", "verify_store"]
+__all__ = ["keygen", "salvage", "verify_sealed_proof", "verify_store"]
 
 
 def verify_store(
@@ -43,13 +44,13 @@ def salvage(source: PathLike, target: PathLike, *, side: Literal["ours", "theirs
     """
     with open_log(source, read_only=True) as old, open_log(target) as new:
         result = old.salvage_to(new, side=side)
-        if not (result.copied and audit.holds_base(new)):
+        if not (result.head.count and audit.holds_base(new)):
             return result
         found = list(audit.audit(new))
         if false := [problem.seq for problem in found if problem.reason == audit.FALSE_CHECKPOINT]:
             new.erase(false, audit.FALSE_CHECKPOINT)
         if len(false) == len(found) and (refs := upkeep.emptied_refs(new)):
-            with BeliefBase.open(target) as kb, kb.internal.change as now:
+            with needing_no_rules(), BeliefBase.open(target) as kb, kb.internal.change as now:
                 kb.internal.state.graph.recall()
                 kb.internal.state.apply(Erase(now, refs, []))
             found.append(
@@ -82,3 +83,11 @@ def verify_sealed_proof(
     if unfounded := [ref for ref in roots if kb.status(ref) is not Status.IN]:
         raise SealError(f"{unfounded[0]} does not follow from the steps of this proof")
     return kb.proof(*roots)
+
+
+@contextmanager
+def needing_no_rules() -> Iterator[None]:
+    """A block in which a base is opened to run no rule, so that none is missed."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "this base was stored with")
+        yield

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from ..belief import Belief, check_key
@@ -52,9 +51,18 @@ def is_known(kb: BeliefBase, key: str) -> bool:
 
 
 def free_answer_key(kb: BeliefBase) -> str:
-    """The first of `answer`, `answer:2`, ... that the base has never held."""
-    keys = (f"answer:{number}" if number > 1 else "answer" for number in count(1))
-    return next(key for key in keys if not is_known(kb, key))
+    """The next of `answer`, `answer:2`, ... It is found by bisection, as a base may hold very many."""
+
+    def key(number: int) -> str:
+        return f"answer:{number}" if number > 1 else "answer"
+
+    taken, free = 0, 1
+    while is_known(kb, key(free)):
+        taken, free = free, 2 * free
+    while free - taken > 1:
+        middle = (taken + free) // 2
+        taken, free = (middle, free) if is_known(kb, key(middle)) else (taken, middle)
+    return key(free)
 
 
 def check_new_key(key: str) -> None:

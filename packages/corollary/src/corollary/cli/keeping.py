@@ -13,7 +13,7 @@ from tracecore import LogDamaged
 
 from .. import stores
 from ..kernel import BeliefBase
-from .options import AsJson, Durable, durable, needing_no_rules, read_time
+from .options import AsJson, Durable, durable, read_time
 from .output import FOUND_A_PROBLEM, complain, say, say_json, say_lines
 
 
@@ -69,14 +69,14 @@ def salvage(
     else:
         lines = [f"Copied {result.copied:,} entries, and left {result.left:,}."]
         say_lines([*lines, *(f"entry {seq}: {reason}" for seq, _, reason in result.problems)], "")
-    if result.problems and not result.copied:
+    if result.problems and not result.head.count:
         raise typer.Exit(FOUND_A_PROBLEM)
 
 
 @contextmanager
 def _whole_base(store: str) -> Iterator[BeliefBase]:
     try:
-        with needing_no_rules(), BeliefBase.open(durable(store), create=False) as kb:
+        with stores.needing_no_rules(), BeliefBase.open(durable(store), create=False) as kb:
             yield kb
     except LogDamaged as error:
         complain("error", error)

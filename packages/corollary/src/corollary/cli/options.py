@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import is_dataclass
@@ -70,14 +69,6 @@ def durable(location: str) -> str:
     if is_snapshot(location):
         raise ValueError(f"{location} is a snapshot, which has no log; this needs a durable store")
     return location
-
-
-@contextmanager
-def needing_no_rules() -> Iterator[None]:
-    """A block in which a base is opened to run no rule, so that none is missed."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "this base was stored with")
-        yield
 
 
 def check_output(output: Path | None) -> None:

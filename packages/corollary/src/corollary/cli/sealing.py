@@ -15,7 +15,7 @@ from tracecore import keygen as new_key
 from tracecore import verify_receipt as check_receipt
 
 from ..rules import Rule
-from ..stores import verify_sealed_proof
+from ..stores import needing_no_rules, verify_sealed_proof
 from .options import (
     AsJson,
     Durable,
@@ -26,7 +26,6 @@ from .options import (
     check_output,
     durable,
     load_logic,
-    needing_no_rules,
     read_base,
 )
 from .output import FOUND_A_PROBLEM, complain, say, say_json, write_out

@@ -131,7 +131,7 @@ def salvage(
     else:
         print_rows([seq, Code(id), why] for seq, id, why in result.problems)
         say(f"copied {count(result.copied, 'record')} to {new.location}, and left {result.left:,}")
-    finish(bool(result.copied or not result.problems))
+    finish(bool(result.head.count or not result.problems))
 
 
 def erase(

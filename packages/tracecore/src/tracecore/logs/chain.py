@@ -14,6 +14,8 @@ ERASURE = "erasure"  # the kind of the entries that record erasures
 # The log's other kinds of its own have a dot, which no caller's kind may have.
 ARCHIVED = "tracecore.archived"  # holds the links of entries that were moved out
 ARCHIVE_END = "tracecore.end"  # in an archive, follows the last entry that was moved in
+# What an archived belief base begins from. Like the manifests, it lies after the entries that it explains.
+START_KINDS = ("kept", "start")
 ID_LENGTH = 16
 MAX_PROBLEMS = 10_000  # keeps the report on a wholly ruined log small
 UNREADABLE = "this is not a log entry: it was edited, reformatted or cut short"

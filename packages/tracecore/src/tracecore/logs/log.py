@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from .archive import Archived, move_out
 from .backend import FAR, Backend, Change, Filter, Reading, Side
-from .chain import ARCHIVE_END, ARCHIVED, EMPTY, ERASURE, ID_LENGTH, UNREADABLE, Entry, Head, Problem
+from .chain import (
+    ARCHIVE_END,
+    ARCHIVED,
+    EMPTY,
+    ERASURE,
+    ID_LENGTH,
+    START_KINDS,
+    UNREADABLE,
+    Entry,
+    Head,
+    Problem,
+)
 from .errors import LogError, damaged
 from .manifest import Manifest, hash_at, joined_hashes, read_manifest
 from .transaction import Transaction, WriteLock, Writing
@@ -26,6 +37,11 @@ _OWNERS = {
     **dict.fromkeys(("ask", "search", "plan"), "solvi"),
     **dict.fromkeys(("change", "content", "checkpoint", "kept", "start"), "corollary"),
 }
+_UPKEEP = (
+    ARCHIVED,
+    *START_KINDS,
+    "checkpoint",
+)  # these move with the records around them, whatever their age
 _CONTENTS = {"solvi": "a store of solvi's decisions", "corollary": "a belief base of corollary's"}
 
 
@@ -280,9 +296,10 @@ class Log:
         cut = first.seq if (first := self.first()) else 0
         worth_moving = False
         for entry in self.entries():
-            if entry.kind == ARCHIVE_END or (entry.time >= time and entry.kind != ARCHIVED):
+            is_record = entry.kind not in _UPKEEP
+            if entry.kind == ARCHIVE_END or (is_record and entry.time >= time):
                 break
-            worth_moving |= entry.kind != ARCHIVED
+            worth_moving |= is_record
             if worth_moving and not entry.more:
                 cut = entry.seq + 1
         return cut

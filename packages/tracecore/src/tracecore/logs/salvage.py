@@ -8,14 +8,11 @@ from typing import NamedTuple
 
 from .archive import OpenErasures
 from .backend import Backend, Change, Side
-from .chain import ARCHIVED, EMPTY, Entry, Head, Problem, end_problem
+from .chain import ARCHIVED, EMPTY, START_KINDS, Entry, Head, Problem, end_problem
 from .errors import LogError
 from .manifest import hash_at, joined_hashes, read_manifest
 from .transaction import Draft, WriteLock, as_batch
 from .verifier import PROGRESS_STEP, Progress, Verifier
-
-# What an archived belief base begins from. Like the manifests, it lies after the entries that it explains.
-_START_KINDS = ("kept", "start")
 
 
 class Salvaged(NamedTuple):
@@ -46,7 +43,7 @@ def salvage(source: Backend, target: Backend, side: Side, progress: Progress | N
                     break
                 erasures.note(entry)
                 yield entry
-        if verifier.problems or verifier.head != survey.end:
+        if verifier.problems or (survey.copied and verifier.head != survey.end):
             raise LogError(f"{source.location} changed while it was being salvaged; stop its writers first")
         added = as_batch(
             survey.end, [*erasures.drafts("erased before the log was salvaged"), *survey.carried]
@@ -57,7 +54,7 @@ def salvage(source: Backend, target: Backend, side: Side, progress: Progress | N
     def change(found: Head) -> Change | None:
         if found.count:
             raise LogError(f"{target.location} already holds records; salvage into a new, empty log")
-        return Change(entries()) if survey.copied else None
+        return Change(entries()) if survey.end.count else None
 
     WriteLock(target).run(change)
     return Salvaged(survey.copied, survey.left, survey.problems, head)
@@ -73,7 +70,7 @@ class _Survey:
             for lines, entry in enumerate(reading.entries, 1):
                 if not verifier.problems:
                     verifier.add(entry)
-                if entry and entry.kind in (ARCHIVED, *_START_KINDS) and not entry.fault():
+                if entry and entry.kind in (ARCHIVED, *START_KINDS) and not entry.fault():
                     late.append(entry)
                 if entry and not (verifier.problems or entry.more):
                     self.copied, self.end = lines, entry.head
@@ -92,16 +89,22 @@ class _Survey:
         elif not verifier.problems and lines > self.copied:
             self.problems.append(Problem(self.end.count, "", "the last batch was never finished"))
         self.carried: list[Draft] = []
-        if origin.count:
-            self._account_for(origin, late)
+        if origin.count or not self.copied:
+            origin = self._account_for(origin, late)
         self.left = max(lines, (head or EMPTY).count - origin.count) - self.copied
 
-    def _account_for(self, origin: Head, late: Collection[Entry]) -> None:
-        """A log that was archived needs its manifests, even if they lie past the damage."""
-        manifests = filter(None, (read_manifest(entry) for entry in late if entry.kind == ARCHIVED))
-        known = joined_hashes(manifests, origin.count)
-        if known is None or hash_at(known, origin.count - 1) != origin.hash:
-            self.problems.insert(0, Problem(0, "", f"nothing accounts for the first {origin.count} entries"))
-            self.copied, self.end = 0, EMPTY
-        beyond = (entry for entry in late if entry.seq >= self.end.count)
+    def _account_for(self, origin: Head, late: Collection[Entry]) -> Head:
+        """A log that was archived needs its manifests, even from past the damage. Gives where it begins."""
+        manifests = list(filter(None, (read_manifest(entry) for entry in late if entry.kind == ARCHIVED)))
+        count = max((manifest.stop for manifest in manifests), default=0)
+        known = joined_hashes(manifests, count)
+        stated = Head(count, hash_at(known, count - 1)) if known else EMPTY
+        if origin.count and origin != stated:
+            self.problems.insert(
+                0, Problem(0, "", f"nothing accounts for all the entries before {origin.count}")
+            )
+        if origin != stated or not self.copied:
+            self.copied, self.end = 0, stated
+        beyond = (entry for entry in late if stated.count and entry.seq >= self.end.count)
         self.carried = [Draft(entry.time, entry.kind, (), entry.body) for entry in beyond if entry.body]
+        return stated

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from ...belief import Belief, check_key, format_value, new_belief, values_equal
 from ...errors import CircularDefeatError, FormulaError, NotBelievedError, UnresolvedConflictError
 from ...formula import evaluate, formula_keys, reproduces
-from ...justification import new_justification
+from ...justification import Justification, new_justification
 from ...records import as_keys
 from ...values import SCALARS, detach
 from ..events import Believe
 from ..state import State
 from ..step import Step
-from ..tms.graph import Graph, Key, Node
+from ..tms.graph import Graph, Key, Link, Node
 from ..wording import why_out
 
 
@@ -107,6 +108,8 @@ def conclude(
         tuple(keys) if step.inputs is None else step.inputs, step.source, step.rule, step.formula,
         step.confidence, None, None, step.note, now, step.reads,
     )  # fmt: skip
+    if node and not again and _repeats(record, node.links[-1]):
+        return belief
     event = Believe(action, record, None if node else belief)
     if state.watches.active:
         _apply_unless_self_defeating(state, event)
@@ -128,6 +131,14 @@ def _apply_unless_self_defeating(state: State, event: Believe) -> None:
         )
 
 
+def _repeats(record: Justification, last: Link) -> bool:
+    """Whether a justification says just what the newest one says, and so would add nothing."""
+    old = last.record
+    if last.missing or record.antecedents != old.antecedents:
+        return False
+    return values_equal(replace(record, id=old.id, created_at=old.created_at), old)
+
+
 def _refuse_circular_defeat(
     graph: Graph, name: str, node: Node | None, ants: Sequence[Node], unless: tuple[str, ...]
 ) -> None:
@@ -136,8 +147,8 @@ def _refuse_circular_defeat(
         raise CircularDefeatError(f"{name!r} cannot be believed unless {name!r}")
     for defeater in unless:
         graph.gate(defeater)
-    # Every such loop enters some defeater through a justification that needs something.
-    if not graph.derived_defeater and name not in graph.gates:
+    # Every such loop leads from this conclusion to a defeater.
+    if not (node in graph.defeating or name in graph.gates or graph.defeating_unknown):
         return
     if name in graph.past.unless or (node and graph.has_users_left(node)):
         graph.recall()

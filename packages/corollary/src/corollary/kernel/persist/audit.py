@@ -18,7 +18,7 @@ from ..tms.graph import ERASED
 from .calls import CHECKPOINT, Unusable, origin_of, understanding, versioned, with_calls
 from .loading import whole_outline
 from .outline import KEPT_OUTCOMES, Outline, Row
-from .start import Start, outline_at_start, read_start, starts_among
+from .start import NoStart, Start, outline_at_start, read_start, starts_among
 
 FALSE_CHECKPOINT = "this checkpoint differs from the events before it"
 
@@ -52,6 +52,8 @@ def audit(log: Log, archives: Sequence[Log] = ()) -> Iterator[Problem]:
             yield from _false_starts(log, archives)
     except Unusable as error:
         yield Problem(error.entry.seq, error.entry.id, f"the entry cannot be used: {error.reason}")
+    except NoStart as error:
+        yield Problem(origin_of(log), "", str(error))
 
 
 def _false_copies(log: Log, start: Start) -> Iterator[Problem]:

@@ -118,7 +118,7 @@ class DurableTransaction(Transaction):
                 raise CorollaryError("this cannot be undone, so it cannot be part of a batch or a trial")
             if self.state.read_only:
                 raise ReadOnlyError(self.state.read_only)
-            log = self.journal.log
+            log, self.state.now = self.journal.log, self.state.clock()
             result = shorten(log, cut_of(log), target, self.state.ledger.max_history)
             self.journal.sync()
             if result.entries:

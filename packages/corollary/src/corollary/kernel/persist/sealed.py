@@ -30,8 +30,8 @@ def seal_proof(log: Log, outline: Outline, proof: Proof, seal: PathLike) -> dict
         if (row := outline.rows.get(step.justification.id)) is None:
             raise ValueError(f"{step.ref} is not in the log yet; end the batch, and seal the log")
         ids.append(step.justification.id)
-        for at in (row.at, outline.made[step.ref].at):
-            owners.setdefault(at, set()).add(step.ref)
+        for needed in (row, outline.made[step.ref]):
+            owners.setdefault(needed.at, set()).update([step.ref] if needed.private else [])
     note, records = log.prove(list(originals(log, read_start(log, outline.origin), owners)), seal)
     fields = {"roots": list(proof.roots), "justifications": ids, "records": records, "seal": note}
     return {"format": FORMAT, "version": VERSION, **fields}
@@ -58,6 +58,11 @@ def open_proof(
             row.off, row.counts = False, chosen.get(row.ref) is row
             if row.counts or (row.new and row.ref in chosen):
                 outline.add(row)
+        records = {
+            record["record"]["seq"] for record in data["records"] if record["record"]["kind"] == CHANGE
+        }
+        if records != {row.at for row in outline.rows.values()}:
+            raise ValueError("it has a record that none of its steps comes from")
         outline.latest = {
             key: revision or 0 for key, revision in (parse_ref(made[ref].ref) for ref in chosen)
         }

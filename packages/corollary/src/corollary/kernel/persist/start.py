@@ -24,6 +24,10 @@ from .outline import Outline, rows_of
 FEW_CALLS = 200  # up to so many are looked up one by one, and for more the log is read through
 
 
+class NoStart(LogError):
+    """A log lacks its first entries, and what stands for them."""
+
+
 class Start(NamedTuple):
     """A `start` entry, with the copies that go with it and the reasons that its own events give."""
 
@@ -43,7 +47,7 @@ def read_start(log: Log, origin: int) -> Start | None:
                 earlier = log.entries(0, entry.seq, reverse=True)
                 kept = takewhile(lambda found: found.kind == KEPT, earlier)
                 return _new_start(entry, data, reversed(list(kept)))
-    raise LogError(
+    raise NoStart(
         f"{log.location} lacks its first {origin} entries and does not say what they amounted to, "
         "so it cannot be opened as a belief base; open the store that it was archived from"
     )

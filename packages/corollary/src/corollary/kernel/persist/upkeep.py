@@ -45,7 +45,7 @@ def shorten(log: Log, cut: int, target: Log | None, outcomes: int) -> Shortened:
         last = next(log.entries(0, cut, kind=CHANGE, reverse=True), None)
         time = last.time if last else old.data["time"] if old else 0.0
         # These are of no more use, and would keep what is to be forgotten.
-        transaction.erase((entry.seq for entry in log.entries(cut, kind=CHECKPOINT)), "outdated checkpoints")
+        transaction.erase((entry.seq for entry in log.entries(cut, kind=CHECKPOINT)), "outdated", time=time)
         for kind, body in start_entries(log, old, outline, cut, time):
             transaction.append(kind, body)
 

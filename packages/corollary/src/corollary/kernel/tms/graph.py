@@ -208,7 +208,9 @@ class Graph:
         self.gates: dict[str, Gate] = {}
         self.by_source: defaultdict[str, list[Link]] = defaultdict(list)
         self.issued = 0  # the highest N of any id `jN`
-        self.derived_defeater = False  # whether an `unless` key ever had a justification that needs anything
+        # At least the revisions that an `unless` key rests on, at any distance, and its own.
+        self.defeating: set[Node] = set()
+        self.defeating_unknown = False  # some of their justifications were left in the log
         self.tick = count(1).__next__  # gives every `seq` and `stamp`
         # A durable base opens with what is live. Whatever needs more must ask `past`, and `recall` it.
         self.past = Past()
@@ -353,8 +355,8 @@ class Graph:
             link.needs += gates
             link.late = True
             link.listen(gates)
-        if node.name in self.gates and link.needs:
-            self.derived_defeater = True
+        if self.gates and (node in self.defeating or node.name in self.gates):
+            self._note_defeating([node, *ants])
         node.links = added(node.links, link) if node.links else (link,)
         self.by_source[record.source.id].append(link)
         return link
@@ -376,6 +378,8 @@ class Graph:
         """Undo `remove_link`."""
         link.missing = 1
         link.listen(link.needs)
+        if link.node in self.defeating:
+            self._note_defeating(list(link.ants))
         link.node.links = sorted((*link.node.links, link), key=by_seq) if link.node.links else (link,)
         insort(self.by_source[link.record.source.id], link, key=by_seq)
         link.node.recipes = None
@@ -401,7 +405,13 @@ class Graph:
         if name not in self.gates:
             key = self.keys.get(name)
             self.gates[name] = Gate(name, len(self.gates), live=not (key and key.live))
-            links = (link for node in key.revisions for link in node.links) if key else ()
-            if name in self.past.derived or any(link.needs for link in links):
-                self.derived_defeater = True
+            self.defeating_unknown |= name in self.past.derived
+            self._note_defeating(list(key.revisions) if key else [])
         return self.gates[name]
+
+    def _note_defeating(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            if node not in self.defeating:
+                self.defeating.add(node)
+                self.defeating_unknown |= node.ref in self.past.thinned
+                nodes += (ant for link in node.links for ant in link.ants)

@@ -109,7 +109,9 @@ class Prover:
         assert self.conflict is not None
         needed: set[Pair] = set()
         sure, work = self._refuter is not None, 0.0
-        while self._refuter and (spare := next((p for p in reversed(self.conflict) if p not in needed), None)):
+        while self._refuter and (
+            spare := next((p for p in reversed(self.conflict) if p not in needed), None)
+        ):
             trial = Trial(self.terms, only={pair for pair in self.conflict if pair != spare})
             for _ in self._refuter(trial):
                 yield work + trial.work
