@@ -194,7 +194,7 @@ class Operations(Queries):
             except Exception as error:
                 raise RuleError(f"rule {found.name!r} failed on {key!r}: {error!r}") from error
             belief = conclude(state, now, key, value, step, ants, (), claim, metadata)
-            retire_earlier(state, key, step)
+            retire_earlier(state, belief)
             return belief
 
     def for_each(self, pattern: str, target: str, rule: RuleLike | str) -> list[Belief]:

@@ -189,7 +189,7 @@ class Repair:
         latest = self._keys[name].revisions[-1] if name in self._keys else None
         again = latest if latest and latest.retracted is None else None
         self.rederived.append(conclude(self._state, self._state.now, name, *outcome, (), "", None, again))
-        retire_earlier(self._state, name, outcome[1])
+        retire_earlier(self._state, self.rederived[-1])
         return ""
 
     def _by_tracked_rule(self, link: Link, name: str, args: Sequence[Any]) -> str:
@@ -199,7 +199,7 @@ class Repair:
         if isinstance(outcome, str):
             return outcome
         self._record(link, *outcome)
-        retire_earlier(self._state, link.node.name, outcome[1])
+        retire_earlier(self._state, self.rederived[-1])
         return ""
 
     def _track(

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...belief import values_equal
+from ...belief import Belief, values_equal
 from ...errors import UnresolvedConflictError
 from ...patterns import Pattern
 from ...reads import Reads
@@ -75,17 +75,18 @@ class Recorder(Facts):
         return value, step, list(self._found.values())
 
 
-def retire_earlier(state: State, name: str, step: Step) -> None:
-    """Switch off what the same call concluded before, now that `step` has been recorded in its place.
+def retire_earlier(state: State, belief: Belief) -> None:
+    """Switch off what the same call concluded before, now that it has concluded `belief`.
 
     Otherwise every result that a key ever had would go on listening for new keys.
     """
-    newest, args = f"j{state.graph.issued}", step.reads.args if step.reads else ()
+    newest = state.graph.nodes[belief.ref].links[-1].record
+    args = newest.reads.args if newest.reads else ()
     earlier = [
         (link.node.ref, record.id)
-        for link in state.watches.by_conclusion.get(name, ())
-        if (record := link.record).id != newest
-        and record.rule == step.rule
+        for link in state.watches.by_conclusion.get(belief.key, ())
+        if (record := link.record) is not newest
+        and record.rule == newest.rule
         and record.reads
         and values_equal(record.reads.args, args)
     ]
