@@ -44,7 +44,7 @@ def test_a_terminal_gets_bars_colour_and_a_question(shop):
 
 def test_completion(solvi):
     done = process("", _SOLVI_COMPLETE="complete_bash", COMP_WORDS="solvi re", COMP_CWORD="1")
-    assert sorted(done.stdout.split()) == [b"replay", b"report"]
+    assert sorted(done.stdout.split()) == [b"receipt", b"replay", b"report"]
 
 
 def test_a_terminal_without_the_characters(shop, edit):
