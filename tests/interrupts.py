@@ -22,13 +22,17 @@ def _traced(work, on_line):
         sys.settrace(None)
 
 
-def lines_of(work):
-    """For each line that `work` runs, how many it has run before. A soak also has each line's repeats."""
+def lines_of(work, skip=()):
+    """For each line that `work` runs, how many it has run before. A soak also has each line's repeats.
+
+    Outside a soak, the lines of files in the folders named in `skip` are left out.
+    """
     seen = []
     _traced(work, lambda frame: seen.append((frame.f_code, frame.f_lineno)))
     if os.environ.get("HYPOTHESIS_PROFILE") == "soak":
         return list(range(len(seen)))
-    return sorted({line: number for number, line in enumerate(seen)}.values())
+    last = {line: number for number, line in enumerate(seen)}
+    return sorted(n for (code, _), n in last.items() if not set(skip) & set(Path(code.co_filename).parts))
 
 
 def interrupted(work, number):

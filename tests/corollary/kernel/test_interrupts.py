@@ -66,8 +66,9 @@ def test_an_interrupt_at_each_line(tmp_path, change):
             return sums(kb)
 
     first, whole = opened("before"), opened("after")
-    lines = lines_of(partial(change, whole))
-    assert len(lines) > 200
+    # Storing is the same for all three, so only the first is interrupted there too.
+    lines = lines_of(partial(change, whole), skip=() if change is write else ("tracecore",))
+    assert len(lines) > 100
     for number in lines:
         kb = opened(str(number))
         held = interrupted(partial(change, kb), number)  # as a notebook keeps the last traceback

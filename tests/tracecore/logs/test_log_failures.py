@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.interrupts import interrupted, lines_of
 from tests.tracecore.logs import backends as logs
 from tracecore import LogError, open_log
 
@@ -104,3 +105,14 @@ def test_new_files_are_private(tmp_path, name):
     with open_log(tmp_path / name) as log:
         logs.fill(log, 1)
         assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupted_append_is_whole_or_absent_and_leaves_no_lock(location):
+    with open_log(location) as log, open_log(location) as other:
+        lines = lines_of(lambda: log.append("note", "first"))
+        for number in lines if location.endswith("jsonl") else lines[::7]:
+            count = log.head().count
+            held = interrupted(lambda: log.append("note", "maybe"), number)  # as a notebook keeps a traceback
+            assert other.append("note", "after").seq in ((count, count + 1) if held else (count + 1,))
+        assert log.verify()["ok"]

@@ -16,6 +16,7 @@ from tracecore import (
     LogDamaged,
     Problem,
     Progress,
+    Transaction,
     backend_of,
     open_log,
     replay_report,
@@ -78,11 +79,13 @@ class TraceStorage:
     def save_many(self, responses: Iterable[Response], meta: Any = None) -> list[str]:
         """Store all of these decisions or none, waiting for the disk only once."""
         responses = list(responses)  # a generator may be asking, which must not happen under the lock
-        with self.log.transaction() as transaction:
+
+        def add(transaction: Transaction) -> None:
             for response in responses:
                 body = decision_body(response, meta)
                 transaction.append(ASK, body, tags=decision_tags(body), time=self._now())
-        ids = [entry.id for entry in transaction.entries]
+
+        ids = [entry.id for entry in self.log.write(add)[1]]
         for response, stored_id in zip(responses, ids, strict=True):
             response.stored_id = stored_id
         return ids
@@ -98,7 +101,8 @@ class TraceStorage:
 
     def erase(self, id: str, reason: str = "") -> list[str]:
         """Erase a record's content, and that of any search that it won. Gives the ids newly erased."""
-        with self.log.transaction() as transaction:
+
+        def blank(transaction: Transaction) -> list[str]:
             found = [self.log.find(id)]
             if found[0].kind not in (ASK, SEARCH, PLAN, ERASURE):  # its owner knows what else must go with it
                 raise ValueError(
@@ -107,7 +111,9 @@ class TraceStorage:
                 )
             found += self.log.entries(found[0].seq, kind=SEARCH, tags=[_winner_tag(found[0].id)])
             erased = transaction.erase((entry.seq for entry in found), reason, time=self._now())
-        return [entry.id for entry in found if entry.seq in erased]
+            return [entry.id for entry in found if entry.seq in erased]
+
+        return self.log.write(blank)[0]
 
     def find(self, id: str) -> Stored:
         """The record with this id, even an erased one; `KeyError` if there is none."""

@@ -26,7 +26,10 @@ from .start import outline_at_start, read_start
 
 def newest_checkpoint(log: Log, origin: int) -> tuple[Entry, Outline] | None:
     """The last checkpoint, if it is of this version and was written since the log began at `origin`."""
-    if entry := log.last(CHECKPOINT):
+    entry = log.last(CHECKPOINT)
+    if entry and not str(entry.body).startswith(
+        '{"version":1,'
+    ):  # such a one may be too huge to parse for nothing
         with understanding(log, entry):
             data = versioned(entry)
             if data["version"] == VERSION and data["origin"] == origin:
