@@ -17,6 +17,8 @@ export SHARED_DATA
 .PHONY: demo test lint docs installs agents bench setup lock
 
 demo: $(READY)
+	@$(BIN)/python examples/sick_call.py .demo
+	@echo
 	@$(BIN)/python examples/natural_plan/demo.py
 	@echo
 	@$(BIN)/python examples/self_repairing_report.py

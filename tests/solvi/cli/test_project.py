@@ -5,13 +5,21 @@ import pytest
 FILES = {"catalog.py", "cases.json", "example.json", "README.md", ".gitignore", ".github/workflows/solvi.yml"}
 
 
-@pytest.mark.parametrize("template", ["support", "refunds", "minimal", "schedule"])
+@pytest.mark.parametrize("template", ["support", "refunds", "minimal", "schedule", "roster"])
 def test_each_template_does_what_its_readme_says(solvi, monkeypatch, template):
     solvi(f"init new --template {template}")
-    assert {path.relative_to("new").as_posix() for path in Path("new").rglob("*") if path.is_file()} == FILES
+    tables = {"staff.csv", "cover.csv", "away.csv"} if template == "roster" else set()
+    written = {path.relative_to("new").as_posix() for path in Path("new").rglob("*") if path.is_file()}
+    assert written == FILES | tables
     assert solvi("check new --strict --json") == {"ok": True, "errors": 0, "warnings": 0, "findings": []}
     monkeypatch.chdir("new")
-    lines = Path("README.md").read_text().replace("\\\n", "").splitlines()
+    lines = (
+        Path("README.md")
+        .read_text()
+        .replace("\\\n", "")
+        .replace("--time-limit 3", "--budget 9000")
+        .splitlines()
+    )
     outputs = [solvi(line.removeprefix("solvi ")) for line in lines if line.startswith("solvi ")]
     assert len(outputs) >= 3
 

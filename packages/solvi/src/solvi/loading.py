@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from tracecore.support import CodeLoader, LoadError, run_loading
@@ -33,6 +34,22 @@ class Loader(CodeLoader):
         """The System that `name` is, or that it returns when called."""
         module, found = self.find(name)
         return Task(as_system(found, name), getattr(module, "prepare", None))
+
+    def rules(self, name: str) -> tuple[ModuleType, System | Catalog]:
+        """A System or Catalog, and its module. A file's name alone stands for its `system` or `cat`."""
+        if name.lower().endswith(".py"):
+            names = vars(self.file(Path(name)))
+            if not (known := [each for each in ("system", "cat") if each in names]):
+                raise LoadError(
+                    f"{name} defines neither system nor cat; name the Catalog, as in {name}:rules"
+                )
+            name = f"{name}:{known[0]}"
+        module, found = self.find(name)
+        made = run_loading(name, found) if callable(found) else found
+        if not isinstance(made, System | Catalog):
+            kind = f"{'returns' if callable(found) else 'is'} a {type(made).__name__}"
+            raise LoadError(f"{name} {kind}; name a System or a Catalog, or a function that returns one")
+        return module, made
 
     def task(self, path: Path) -> Task:
         """The System of a task file, which defines `system()`, or `cat` and `QUESTIONS`."""

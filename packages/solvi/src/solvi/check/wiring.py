@@ -109,6 +109,8 @@ def _flows(strategist: Strategist, given: Readers, fields: dict[str, Any]) -> It
             yield error("unanswerable", name, f"it always abstains; add a rule with @cat.rule({name!r})")
         for fact in sorted(given.keys() - fields.keys()):
             yield from _reader_conflicts(fact, [p for p in given[fact] if p.name in route.parts or p is rule])
+    # Costs need no question: `solve` and `review` use them all.
+    used |= strategist.upstream(name for name, part in catalog.parts.items() if part.kind == "cost")
     for name, part in catalog.parts.items():
         if name not in used:
             advice = "; name it in a question's requires=" if part.kind == "check" else ""

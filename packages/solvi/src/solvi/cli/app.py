@@ -10,9 +10,10 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import ask, hook, listing, logs, project, recheck, reports, scaffold, sealing, search
+from . import ask, hook, listing, logs, project, recheck, reports, scaffold, sealing
 from .errors import GuardedGroup
 from .output import plain
+from .solving import plan, search
 
 app = typer.Typer(
     name="solvi",
@@ -25,7 +26,7 @@ app = typer.Typer(
 )
 
 _VERBS: dict[str, list[Callable[..., None]]] = {
-    "Decide": [ask.ask, search.search],
+    "Decide": [ask.ask, plan.plan, search.search],
     "Build": [scaffold.init, project.test, project.check],
     "Read a store": [listing.log, reports.show, reports.report],
     "Check a store": [logs.verify, recheck.replay, recheck.diff],

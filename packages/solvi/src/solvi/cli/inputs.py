@@ -15,6 +15,7 @@ import typer
 
 from tracecore.support import failure_text
 
+from ..declare.catalog import Catalog
 from ..loading import Loader
 from ..storage import TraceStorage, open_storage
 from ..support.jsonfile import parse_json, read_json, read_stream
@@ -100,7 +101,7 @@ def existing_store(where: str, *, to_write: bool = False) -> TraceStorage:
 
 def read_filters(
     store: TraceStorage,
-    system: System | None,
+    system: System | Catalog | None,
     question: str | None,
     status: StatusName | None,
     safeguard: str | None,
@@ -111,7 +112,7 @@ def read_filters(
     """The filters given, as a store takes them. A mistyped one must not pass as "nothing is wrong"."""
     if safeguard is not None and safeguard not in _SAFEGUARDS:
         raise Misuse(f"unknown safeguard {safeguard!r}; {choices(safeguard, _SAFEGUARDS)}")
-    known = system.questions if system else {}
+    known = system.questions if isinstance(system, System) else {}
     if question is not None and question not in known and not any(store.iter(question=question)):
         names = known or getattr(store.last(), "answers", None)
         hint = choices(question, names) if names else "the store holds no decisions"

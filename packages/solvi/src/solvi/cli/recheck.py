@@ -9,6 +9,7 @@ import typer
 from ..diff import DiffReport, transition
 from ..diff import diff as diff_store
 from ..report.blocks import Code
+from ..storage.stored import PLAN
 from .errors import finish
 from .inputs import (
     ModelFilter,
@@ -42,12 +43,13 @@ def replay(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Run each stored decision's steps again. Exits with 1 if any comes out otherwise."""
+    """Run each stored decision and plan through the rules again. Exits with 1 if any comes out otherwise."""
     with existing_store(store) as storage, user_code() as loader, progress_bar("Replaying") as progress:
-        loaded = loader.system(system).system
+        loaded = loader.rules(system)[1]
         filters = read_filters(storage, loaded, question, status, safeguard, model, since, until)
         failures = storage.replay_all(loaded, trust_models, progress=progress, **filters)
-        nothing = not failures and not any(storage.iter(**filters))
+        plans = any(storage.iter(PLAN, **filters))
+        nothing = not (failures or plans or any(storage.iter(**filters)))
     if as_json:
         print_json(failures)
     elif failures:
@@ -55,9 +57,9 @@ def replay(
             say(f"{failure['id']} (seq {failure['seq']}): {failure['summary']}", "bold")
             print_rows(([f"step {s}", Code(name), why] for s, name, why in failure["mismatches"]), indent=2)
         _say_rest(len(failures))
-        say(f"{count(len(failures), 'decision')} did not replay", BAD)
+        say(f"{count(len(failures), 'record' if plans else 'decision')} did not replay", BAD)
     elif not nothing:
-        say("ok: every decision replays", GOOD)
+        say(f"ok: every decision {'and plan ' * plans}replays", GOOD)
     if nothing:
         warn("no stored decision matches, so nothing was replayed")
     finish(not failures)

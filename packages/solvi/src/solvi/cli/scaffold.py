@@ -32,6 +32,7 @@ class Template(str, Enum):
     REFUNDS = "refunds"
     MINIMAL = "minimal"
     SCHEDULE = "schedule"
+    ROSTER = "roster"
 
 
 def init(
@@ -43,13 +44,15 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Start a project. Exits with 1, writing nothing, if one of its files exists."""
-    paths = [folder / name for name in _FILES]
+    tables = sorted(path.stem for path in (_TEMPLATES / template.value).glob("*.csv.txt"))
+    paths = [folder / name for name in (*_FILES, *tables)]
     existing = [str(path) for path in paths if os.path.lexists(path) and not force]
     written = [] if existing else paths
     for path in written:  # first, so that a folder which cannot be made leaves no half of a project
         path.parent.mkdir(parents=True, exist_ok=True)
     for path in written:
-        write_file(path, _content(template, path.name))
+        # Without a byte order mark, Excel garbles the accents in a CSV file.
+        write_file(path, "\ufeff" * (path.suffix == ".csv") + _content(template, path.name))
     if as_json:
         print_json({"written": list(map(str, written)), "existing": existing})
     if existing:
@@ -59,7 +62,8 @@ def init(
         for path in written:
             say(f"wrote {path}")
         enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
-        say(f"next: {enter}solvi test . (README.md has more to try)", "bold")
+        first = "solvi plan catalog.py --html roster.html" if template is Template.ROSTER else "solvi test ."
+        say(f"next: {enter}{first} (README.md has more to try)", "bold")
 
 
 def _content(template: Template, name: str) -> str:

@@ -61,9 +61,7 @@ def verify_receipt(
     """Check a receipt, with no store. Exits with 1 if it is false, or if its decision does not replay."""
     content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     with user_code() as loader:
-        result = check_receipt(
-            content, public, loader.system(system).system if system else None, trust_models
-        )
+        result = check_receipt(content, public, loader.rules(system)[1] if system else None, trust_models)
     if as_json:
         print_json(result)
     elif result["problem"]:

@@ -5,7 +5,8 @@ elsewhere.
 
 `api` checks the arguments, and `problem` joins a `rulebook` to one of the `shapes`. The `solver` lets
 `improve` (annealing) and `prove` (exhaustive search) take turns; both judge pieces through `evaluate`, and
-`team` spreads the annealing over workers. `result` holds what comes back.
+`team` spreads the annealing over workers. `result` holds what comes back, and `show` makes pictures and
+tables of it.
 """
 
 from ..declare.views import View, columns, counts, groups, rows
@@ -16,6 +17,8 @@ from .result.run import PlanRun
 from .result.stop import Stop
 from .rulebook import Broken
 from .shapes import Assign, Change, Grid, Order, Routes, Shape
+from .show.reading import read_plan
+from .show.sheet import read_csv
 
 __all__ = [
     "Assign",
@@ -33,6 +36,8 @@ __all__ = [
     "columns",
     "counts",
     "groups",
+    "read_csv",
+    "read_plan",
     "review",
     "rows",
     "solve",

@@ -6,6 +6,7 @@ The search judges plans in quicker ways. Whatever it reports has been through `R
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..declare.answers import Answer, Question
@@ -111,6 +112,22 @@ class Rulebook:
             except Exception as error:
                 _note_error(found, part, None, error)
         return found
+
+    def views(self) -> dict[str, str]:
+        """The kind of view of each part that runs for each piece of the plan."""
+        sweeps = {part.name: part.sweep for part in self.parts if part.sweep}
+        return {name: sweep.view.kind for name, sweep in sweeps.items() if sweep.view.fact == self.into}
+
+    def involved(self, plan: Any, broken: list[Broken]) -> list[Any]:
+        """The members of the groups that are broken."""
+        views, items = self.views(), dict[Any, Any]()
+        for part in self.parts:
+            labels = {entry.label for entry in broken if entry.check == part.name}
+            if labels and part.sweep and views.get(part.name) == "groups":
+                with suppress(Exception):  # if the plan cannot be cut into groups, `broken` says why
+                    for label, group in part.sweep.pieces(self._arguments(part, self._with(plan))):
+                        items.update(group if label in labels else {})
+        return list(items)
 
     def _examine_pieces(self, found: Findings, part: Part, execution: Execution) -> None:
         sweep, args = part.sweep, self._arguments(part, execution)

@@ -13,13 +13,6 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 def to_html(report: Outline) -> str:
     """The report, with all of its text escaped."""
-    head = tag(
-        "head",
-        Html('<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'),
-        Html(f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'),
-        tag("title", report.title),
-        tag("style", Html(Path(__file__).with_name("style.css").read_text("utf-8"))),
-    )
     facts = (tag("div", tag("dt", label), tag("dd", _inline(fact))) for label, fact in report.facts.items())
     main = tag(
         "main",
@@ -27,7 +20,19 @@ def to_html(report: Outline) -> str:
         *(tag("p", alert, class_="alert") for alert in report.alerts),
         *map(_section, report.sections),
     )
-    return f"<!doctype html>\n{tag('html', head, tag('body', main), lang='en')}\n"
+    return document(report.title, Path(__file__).with_name("style.css").read_text("utf-8"), main)
+
+
+def document(title: str, style: str, content: Html) -> str:
+    """A whole page, whose policy keeps a browser from loading or running anything."""
+    head = tag(
+        "head",
+        Html('<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'),
+        Html(f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'),
+        tag("title", title),
+        tag("style", Html(style)),
+    )
+    return f"<!doctype html>\n{tag('html', head, tag('body', content), lang='en')}\n"
 
 
 def _section(section: Section) -> Html:

@@ -10,7 +10,7 @@ from tracecore import Mismatch, replay_report
 
 from ..strategist import SystemOrCatalog
 from ..support.wording import error_text
-from .stored import Stored
+from .stored import PLAN, Stored
 
 
 def verify_receipt(
@@ -46,11 +46,24 @@ def as_mismatch(reason: str) -> Mismatch:
 def replay_stored(stored: Stored, system: SystemOrCatalog, trust_models: bool) -> dict[str, Any]:
     """The replay report of one record."""
     try:
-        response = stored.response(system)
+        found = _replay_plan(stored, system) if stored.kind == PLAN else stored.response(system)
     except (ValueError, KeyError) as error:
         report = replay_report(0, [Mismatch(0, "record", error_text(error), "error")])
     else:
-        report = response.trace.replay(system, response.flow, trust_models)
+        report = found if isinstance(found, dict) else found.trace.replay(system, found.flow, trust_models)
     if stored.problem:
         return {**report, **replay_report(0, [*report["mismatches"], as_mismatch(stored.problem)])}
     return report
+
+
+def _replay_plan(stored: Stored, system: SystemOrCatalog) -> dict[str, Any]:
+    # Planning stands above storage, but a store must not pass a plan without having judged it.
+    from ..planning import PlanRun
+
+    if "run" not in stored.body:
+        raise KeyError(f"the record {stored.id} was erased")
+    result = PlanRun.from_dict(stored.body["run"], system).replay(system)
+    trace = result["trace"] or {"steps": 0, "mismatches": [], "models": [], "catalog": "unrecorded"}
+    own = [Mismatch(0, name, why, "recompute") for name, why in result["mismatches"] if name != "trace"]
+    more = {key: trace[key] for key in ("models", "catalog")}
+    return replay_report(trace["steps"], [*trace["mismatches"], *own], **more)

@@ -221,7 +221,10 @@ class TraceStorage:
         progress: Progress | None = None,
         **filters: Any,
     ) -> list[dict[str, Any]]:
-        """Replay each decision that matches the filters, and list those that fail or are damaged."""
+        """Replay each decision that matches the filters, and list those that fail or are damaged.
+
+        Stored plans are judged again too, unless the filters ask for more than a time.
+        """
         failures: dict[tuple[int, str], dict[str, Any]] = {}
 
         def note(seq: int, id: str, time: float | None, report: dict[str, Any]) -> None:
@@ -231,12 +234,13 @@ class TraceStorage:
         def note_damage(problem: Problem) -> None:
             note(problem.seq, problem.id, None, replay_report(0, [as_mismatch(problem.reason)]))
 
-        quick = QuickReplay(system)
-        for stored in self._scan(ASK, Query(**filters), note_damage, progress):
-            if stored.problem is None and quick.confirms(stored.text):
+        quick, query = QuickReplay(system), Query(**filters)
+        for stored in self._scan(ASK if query.tags else None, query, note_damage, progress):
+            if stored.kind not in (ASK, PLAN) or (stored.problem is None and quick.confirms(stored.text)):
                 continue
             if (report := replay_stored(stored, system, trust_models))["ok"]:
-                quick.learn(stored.text)
+                if stored.kind == ASK:
+                    quick.learn(stored.text)
             else:
                 note(stored.seq, stored.id, stored.time, report)
         return [failures[key] for key in sorted(failures)]

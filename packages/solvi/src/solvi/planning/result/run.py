@@ -10,6 +10,7 @@ from tracecore import decode, encode
 
 from ...support.wording import show
 from ..rulebook import Broken
+from ..show.page import Page
 from . import replay, summary
 from .review import Review, reading, setting_from, verdict_from, verdict_of
 from .stop import Stop
@@ -81,6 +82,18 @@ class PlanRun(Review):
             lines += summary.broken_lines("the nearest plan breaks", self.nearest.broken)
         lines += summary.broken_lines("error in", self.errors)
         return "\n".join([super().__str__(), *summary.indented(lines)])
+
+    def _page(self) -> Page:
+        alerts = [f"Conflict: {self.why_conflict}."] if self.why_conflict else []
+        return Page(
+            self.nearest or self,
+            nearest=self.nearest is not None,
+            facts={"Exact": "yes" if self.exact else "no", "Search": f"{self.seconds:,.1f} s"},
+            note=f"{'Exact' if self.exact else 'Not exact'}: {self.why_exact}.",
+            alerts=alerts + summary.broken_lines("Error in", self.errors),
+            history=self.history,
+            seconds=self.seconds,
+        )
 
     def replay(self, catalog: Any) -> dict[str, Any]:
         """Judge the plan again on the recorded input, and hold it against its shape; likewise `nearest`.

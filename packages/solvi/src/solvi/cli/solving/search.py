@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from tracecore.support import write_atomically
 
-from ..acceptance import CHECKS
-from ..loading import Loader
-from ..search import SearchRun, Stop
-from ..search import search as run_search
-from ..search.api import DEFAULT_BUDGET
-from ..storage import open_storage
-from ..system import System
-from .errors import Misuse, finish
-from .inputs import StateFile, StateText, SystemArgument, check_output, listed, read_state, user_code
-from .output import GOOD, WARN, Json, print_json, say
+from ...acceptance import CHECKS
+from ...search import SearchRun, Stop
+from ...search import search as run_search
+from ...search.api import DEFAULT_BUDGET
+from ...storage import open_storage
+from ...system import System
+from ..errors import Misuse, finish
+from ..inputs import StateFile, StateText, SystemArgument, check_output, listed, read_state, user_code
+from ..output import GOOD, WARN, Json, print_json, say
+from .running import executor_named, interruptible, option, send_by_value
 
 _SPACE, _LIMITS, _TRUST = "What to search", "Limits and cores", "Trust"
 
@@ -39,73 +34,57 @@ class Strategy(str, Enum):
     BEAM = "beam"
 
 
-def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
-
-
 def search(
     system: SystemArgument,
-    question: Annotated[str, _option(_SPACE, "The question that judges each candidate.", metavar="Q")],
+    question: Annotated[str, option(_SPACE, "The question that judges each candidate.", metavar="Q")],
     space: Annotated[
         str,
-        _option(
-            _SPACE, "A list, dict of domains or Tree, or a function of the facts.", metavar="MODULE:ATTR"
-        ),
+        option(_SPACE, "A list, dict of domains or Tree, or a function of the facts.", metavar="MODULE:ATTR"),
     ],
     file: StateFile = None,
     state: StateText = None,
     into: Annotated[
-        str | None, _option(_SPACE, "The fact that a candidate is given as.", metavar="FACT")
+        str | None, option(_SPACE, "The fact that a candidate is given as.", metavar="FACT")
     ] = None,
     objective: Annotated[
-        str | None, _option(_SPACE, "A fact, or module:attr for a function of the candidate.", metavar="FACT")
+        str | None, option(_SPACE, "A fact, or module:attr for a function of the candidate.", metavar="FACT")
     ] = None,
-    maximize: Annotated[bool, _option(_SPACE, "Which objective wins.", "--maximize/--minimize")] = True,
+    maximize: Annotated[bool, option(_SPACE, "Which objective wins.", "--maximize/--minimize")] = True,
     prune: Annotated[
-        list[str] | None, _option(_SPACE, "Checks that stay false below a node.", metavar="CHECK,..")
+        list[str] | None, option(_SPACE, "Checks that stay false below a node.", metavar="CHECK,..")
     ] = None,
     accept: Annotated[
         list[str] | None,
-        _option(
-            _SPACE, "Answers that accept; by default, passing the hard checks does.", metavar="ANSWER,.."
-        ),
+        option(_SPACE, "Answers that accept; by default, passing the hard checks does.", metavar="ANSWER,.."),
     ] = None,
-    keep: Annotated[int, _option(_SPACE, "How many of the best to keep.", min=1, metavar="N")] = 1,
+    keep: Annotated[int, option(_SPACE, "How many of the best to keep.", min=1, metavar="N")] = 1,
     strategy: Annotated[
-        Strategy, _option(_SPACE, "Walk depth first, best bound first, or in widening beams.")
+        Strategy, option(_SPACE, "Walk depth first, best bound first, or in widening beams.")
     ] = Strategy.DEPTH,
-    hold: Annotated[bool, _option(_SPACE, "Compute once what does not depend on the candidate.")] = True,
-    budget: Annotated[str, _option(_LIMITS, "The most asks to make.", metavar="N|none")] = str(
-        DEFAULT_BUDGET
-    ),
+    hold: Annotated[bool, option(_SPACE, "Compute once what does not depend on the candidate.")] = True,
+    budget: Annotated[str, option(_LIMITS, "The most asks to make.", metavar="N|none")] = str(DEFAULT_BUDGET),
     time_limit: Annotated[
-        float | None, _option(_LIMITS, "End with the best so far after this long.", min=0, metavar="SECONDS")
+        float | None, option(_LIMITS, "End with the best so far after this long.", min=0, metavar="SECONDS")
     ] = None,
-    save: Annotated[Path | None, _option(_LIMITS, "Write the run to this file.", metavar="RUN.json")] = None,
-    resume: Annotated[Path | None, _option(_LIMITS, "Go on from a saved run.", metavar="RUN.json")] = None,
+    save: Annotated[Path | None, option(_LIMITS, "Write the run to this file.", metavar="RUN.json")] = None,
+    resume: Annotated[Path | None, option(_LIMITS, "Go on from a saved run.", metavar="RUN.json")] = None,
     workers: Annotated[
-        int | None, _option(_LIMITS, "Processes that share the work.", min=1, metavar="N")
+        int | None, option(_LIMITS, "Processes that share the work.", min=1, metavar="N")
     ] = None,
     executor: Annotated[
         str | None,
-        _option(
-            _LIMITS, "An executor or Dask client, or a function that returns one.", metavar="MODULE:ATTR"
-        ),
+        option(_LIMITS, "An executor or Dask client, or a function that returns one.", metavar="MODULE:ATTR"),
     ] = None,
-    progress: Annotated[bool, _option(_LIMITS, "Show a live line when on a terminal.")] = True,
+    progress: Annotated[bool, option(_LIMITS, "Show a live line when on a terminal.")] = True,
     audit: Annotated[
-        str, _option(_TRUST, "Extra asks that test the prune checks, bound and key.", metavar="N|all")
+        str, option(_TRUST, "Extra asks that test the prune checks, bound and key.", metavar="N|all")
     ] = "0",
-    explain: Annotated[
-        bool, _option(_TRUST, "If nothing fits, say which checks clash.", "--explain")
-    ] = False,
+    explain: Annotated[bool, option(_TRUST, "If nothing fits, say which checks clash.", "--explain")] = False,
     exact: Annotated[
         bool,
-        _option(_TRUST, "Exit with 1 unless the result is exact, with no candidate undecided.", "--exact"),
+        option(_TRUST, "Exit with 1 unless the result is exact, with no candidate undecided.", "--exact"),
     ] = False,
-    store: Annotated[
-        str | None, _option(_TRUST, "Store the winner and the run here.", metavar="PATH")
-    ] = None,
+    store: Annotated[str | None, option(_TRUST, "Store the winner and the run here.", metavar="PATH")] = None,
     as_json: Json = False,
 ) -> None:
     """Find the best candidate that passes; Ctrl-C ends with the best so far. Exits with 1 if none does."""
@@ -125,7 +104,7 @@ def search(
             "accept": _accept(listed(accept), task.system.strategist.answers[question].options),
             "audit": audit.lower() == "all" or int(audit),
             "resume": resume and _read_run(resume, task.system, classes),
-            "executor": executor and _executor(loader, executor, stack),
+            "executor": executor and executor_named(loader, executor, stack),
             "progress": progress and sys.stderr.isatty(),
         }
         options.update(
@@ -137,9 +116,9 @@ def search(
         if save is not None:
             check_output(save)  # only now does a new store exist
         if workers or executor:
-            _send_by_value(loader, stack)
+            send_by_value(loader, stack)
         given = task.prepared(given)
-        with _interruptible() as interrupted:
+        with interruptible() as interrupted:
             run = run_search(task.system, given, question, candidates, cancel=interrupted, **options)
         data = run.to_dict() if save or as_json else {}
     try:
@@ -164,41 +143,8 @@ def _read_budget(text: str) -> int | None:
 
 def _accept(names: list[str], options: list[Any]) -> Any:
     """`--accept` as `search` takes it: an option need not be text."""
-    by_text = {str(option): option for option in options}
+    by_text = {str(each): each for each in options}
     return CHECKS if names in ([], [CHECKS]) else [by_text.get(name, name) for name in names]
-
-
-def _executor(loader: Loader, name: str, stack: ExitStack) -> Any:
-    found = loader.find(name)[1]
-    return stack.enter_context(found()) if callable(found) else found
-
-
-def _send_by_value(loader: Loader, stack: ExitStack) -> None:
-    """A worker cannot import a module that was named by its file, so its code goes with the work."""
-    import cloudpickle
-
-    for module in loader.files.values():
-        cloudpickle.register_pickle_by_value(module)
-        stack.callback(cloudpickle.unregister_pickle_by_value, module)
-
-
-@contextmanager
-def _interruptible() -> Iterator[Callable[[], bool]]:
-    """A function that tells whether Ctrl-C was pressed. A second press ends the command at once."""
-    pressed = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield pressed.is_set
-        return
-
-    def on_interrupt(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    before = signal.signal(signal.SIGINT, on_interrupt)
-    try:
-        yield pressed.is_set
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 def _read_run(path: Path, system: System, classes: list[type]) -> SearchRun:
