@@ -25,6 +25,7 @@ TESTS_OF_EXTRAS = [
     "test_sdks",
     "test_readers",
     "over_stdio",
+    "test_frameworks",
     "dask_cluster",
     "pandas",
     "(postgres and test_log_formats)",

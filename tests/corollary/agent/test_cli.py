@@ -12,7 +12,8 @@ from corollary import BeliefBase, Proof, rule
 from corollary.__main__ import main
 from corollary.cli.app import app
 from corollary.frontend.store import Store
-from tests.corollary.agent.script import Clock
+from tests.corollary.agent.loopback import completion, serving
+from tests.corollary.agent.script import Clock, answer, call
 
 LOGIC = """
 from corollary import Constraint, rule
@@ -248,3 +249,29 @@ def test_a_missing_extra_gets_a_hint(monkeypatch, capsys):
         main()
     [hint] = capsys.readouterr().err.splitlines()
     assert "pip install typer" in hint
+
+
+@pytest.mark.parametrize("store", ["hops.json", "hops.jsonl"])
+def test_search_and_a_repair_that_investigates(store, monkeypatch):
+    pytest.importorskip("openai")
+    Path("lookups.py").write_text("def city(person: str):\n    print('asked')\n    return 'Rome'\n")
+    with BeliefBase() if store.endswith(".json") else BeliefBase.open(store) as kb:
+        kb.add_document("memo", "Bob moved to Oslo.")
+        kb.assert_("bob:city", "Oslo")
+        kb.justify("answer", "Oslo", antecedents=["bob:city"], source="model:m", note="Where is Bob?")
+        kb.retract("bob:city")
+        if kb.log is None:
+            kb.save(store)
+    assert corollary("search", store, "oslo") == "(no matches)\n"
+    assert corollary("search", store, "oslo", "--documents") == "memo:0  Bob moved to Oslo.\n"
+    with serving() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "test")
+        repair = "repair", store, "--model", "openai:m", "--tools", "lookups.py:city"
+        assert "the model was not asked" in corollary(*repair, code=1)
+        server.replies += [completion(call("city", person="bob")), completion(answer("Rome"))]
+        assert corollary(*repair, "--investigate", "--json")["refs"] == ["answer@2"]
+    assert {found["key"] for found in corollary("search", store, "in", "rome", "--json")} == {
+        "answer",
+        "city:bob",
+    }

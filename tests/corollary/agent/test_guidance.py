@@ -213,3 +213,12 @@ def test_the_turns_schema_has_the_real_tools_arguments_documents_and_keys():
         {"type": "search", "query": "q"},
     ]
     assert [fits(reply(action)) for action in good + bad] == [True] * len(good) + [False] * len(bad)
+
+
+def test_the_schema_ends_a_rut_and_keeps_gathering_apart_from_answering():
+    polling, schemas = call("poll", "a"), []
+    model = CallableModel(lambda system, prompt: schemas.append(prompt.schema()) or json.dumps(polling))
+    Agent(model, tools=[tool(lambda: 1, name="poll")]).run("?", max_steps=4)
+    fits = [jsonschema.Draft202012Validator(schema).is_valid for schema in schemas]
+    assert [one(reply(polling)) for one in fits] == [True, True, False, False]
+    assert all(one(reply(answer())) and not one(reply(polling, answer())) for one in fits)

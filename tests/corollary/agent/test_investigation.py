@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from corollary import Agent, BeliefBase, ScriptedModel, tool
+from tests.benchmarks import bench_finding
 from tests.corollary.agent.script import agent_with, answer, call, cite, claim, reply, section, shown_keys
 
 CANNOT = reply()
@@ -100,3 +101,11 @@ def test_what_is_defeated_or_a_rules_is_not_investigated():
     agent.kb.assert_("penguin", True)
     reasons = [pending.reason for pending in agent.repair(investigate=True).pending]
     assert len(reasons) == 2 and "investigated" not in str(reasons)
+
+
+def test_four_hops_with_every_hop_edited(monkeypatch, capsys):
+    monkeypatch.setattr(bench_finding, "QUESTIONS", 8)
+    monkeypatch.setattr(bench_finding, "ENTITIES", 60)
+    bench_finding.four_hops()
+    rows = [row for row in capsys.readouterr().out.splitlines() if "propagate" in row or "investigate" in row]
+    assert len(rows) == 3 and all(row.endswith("| 0 | 8 of 8 |") for row in rows)

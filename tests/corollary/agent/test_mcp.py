@@ -1,7 +1,9 @@
 """The server, through the SDK's own client."""
 
 import asyncio
+import json
 import os
+import shlex
 import sys
 from contextlib import closing
 from datetime import datetime, timezone
@@ -10,7 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.types import Implementation
 
-from corollary import BeliefBase
+from corollary import BeliefBase, Rule, Tool
 from corollary.frontend.store import Store
 from corollary.mcp import make_server
 
@@ -96,8 +98,10 @@ def test_failed_checks_are_explained_and_store_nothing(snapshot):
 @pytest.mark.parametrize(("pinned", "source"), [(None, "model:human:ceo"), ("bot", "model:bot")])
 def test_the_client_cannot_pose_as_a_person_or_a_tool(snapshot, pinned, source):
     async def conversation(ask):
-        await ask("assert", key="b", value=2, confidence=1, source="tool:erp")
-        await ask("retract", key="a", fault="source")
+        assert "unknown argument" in await ask("assert", key="b", value=2, source="tool:erp")
+        assert "unknown argument" in await ask("retract", key="a", fault="source")
+        await ask("assert", key="b", value=2, confidence=1)
+        await ask("retract", key="a")
 
     with closing(Store(str(snapshot))) as store:
         talk(make_server(store, pinned), conversation, name="human:ceo")
@@ -120,3 +124,76 @@ def test_an_echo_neither_corroborates_nor_borrows_a_tools_name(tmp_path):
 
     with closing(Store(str(path))) as store:
         assert talk(make_server(store), conversation) == [("tool:erp", 0.95), ("model:helper", 0.9)]
+
+
+SHOP = '''
+from corollary import tool
+
+refunds = []
+
+def price(product: str) -> float:
+    """The list price."""
+    print("looking it up", end="")
+    return {"valve": 42.5}[product]
+
+@tool(once=True)
+async def refund(order: int) -> int:
+    refunds.append(order)
+    return len(refunds)
+
+def double(value):
+    print("doubling")
+    return value * 2
+
+TOOLS = [price, refund]
+'''
+
+
+def test_the_users_tools_are_grounded_and_their_prints_stay_off_the_wire(tmp_path):
+    (tmp_path / "shop.py").write_text(SHOP)
+    (tmp_path / "memo.txt").write_text("Nothing here.\n" * 9000 + "We sold 15 valves.")
+    with BeliefBase.open(tmp_path / "kb.jsonl") as kb:
+        kb.assert_("n", 1)
+        kb.derive("twice", Rule("double", lambda value: value * 2), "n")
+        kb.assert_("n", 2, supersede=True)
+    command = [sys.executable, "-m", "corollary", "mcp", "~/kb.jsonl", "--document", "~/memo.txt"]
+    command += ["--tools", "shop.py:TOOLS", "--rules", "shop.py:double"]
+    wire = ["-o", "pipefail", "-c", f"{shlex.join(command)} | tee wire.txt"]
+
+    async def conversation(ask):
+        assert (await ask("price", product="valve"))["key"] == "price:valve"
+        assert "raised KeyError" in await ask("price", product="pump")
+        assert "missing argument" in await ask("price")
+        assert "'supercede'" in await ask("assert", key="n", value=3, supercede=True)
+        await ask("assert", key="n", value=3, supersede=True)
+        await ask("conclude", key="pair", formula="{price:valve} * 2")
+        assert (await ask("proof", key="pair"))["verification"] == {"ok": True, "errors": [], "warnings": []}
+        results = await asyncio.gather(*(ask("refund", order=7) for _ in range(3)))
+        assert sorted("only once" in result for result in results) == [False, True, True]
+        found = await ask("search", query="valves")
+        assert found["beliefs"][0]["key"] == "price:valve" and "15 valves" in found["passages"][0]["text"]
+
+    server = StdioServerParameters(command="bash", args=wire, cwd=tmp_path, env={"HOME": str(tmp_path)})
+    talk(stdio_client(server), conversation)
+    assert all(json.loads(line)["jsonrpc"] for line in (tmp_path / "wire.txt").read_text().splitlines())
+
+
+def test_pages_fit_inline_and_a_value_has_a_type(tmp_path):
+    text = 'a "b"\n' * 20_000
+
+    async def main(server):
+        async with Client(server) as client:
+            schemas = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+            assert {"type": "number"} in schemas["assert"]["properties"]["value"]["anyOf"]
+            read, start = "", 0
+            while start is not None:
+                result = await client.call_tool("documents", {"name": "d", "start": start})
+                assert len(result.content[0].text) < 50_000
+                read, start = read + result.structured_content["text"], result.structured_content["next"]
+            assert read == text
+
+    with closing(Store(str(tmp_path / "kb.jsonl"), create=True)) as store:
+        store.change(lambda kb: kb.add_document("d", text) or [])
+        asyncio.run(main(make_server(store)))
+        with pytest.raises(ValueError, match="rename yours"):
+            make_server(store, tools=[Tool("cite", len)])

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corollary import Agent, BeliefBase, CorollaryError, Projector, ScriptedModel
+from corollary import Agent, BeliefBase, CorollaryError, LocalEmbedder, Projector, ScriptedModel
 from corollary.retrieval import bitmaps
 from corollary.retrieval.beliefs import searchable
 from corollary.retrieval.finder import Finder
@@ -151,3 +151,15 @@ def test_passages_are_the_whole_document(text):
     passages = list(split("d", text, 20))
     assert "".join(passage.text for passage in passages) == text
     assert all(0 < len(passage.text) <= 20 for passage in passages)
+
+
+def test_the_local_model_finds_a_paraphrase():
+    pytest.importorskip("onnxruntime")
+    kb = BeliefBase(embed=LocalEmbedder())
+    for number, fact in enumerate(["Tom drives a truck", "Omar is vegetarian", "It rains " * 400]):
+        kb.assert_(f"note:{number}", fact)
+    try:
+        found = kb.search("Who does not eat meat?", limit=1)
+    except OSError as error:
+        pytest.skip(str(error))
+    assert keys(found) == ["note:1"]

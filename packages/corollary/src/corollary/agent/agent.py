@@ -16,7 +16,8 @@ from ..projector import Projector
 from ..records import as_keys, typed
 from ..rules import Rule
 from ..source import Source
-from ..tools import Tool, tool
+from ..tools import Tool
+from ..tools.definition import by_name
 from ..trust import TrustPolicy
 from .context import Context
 from .job import TASK_DOCUMENT, Job
@@ -72,7 +73,7 @@ class Agent(Context):
         super().__init__(
             kb=BeliefBase() if beliefs is None else typed(beliefs, BeliefBase, "beliefs"),
             model=resolve_model(model),
-            tools=_by_name(tools),
+            tools=by_name(tools),
             projector=Projector() if projector is None else projector,
             dependencies=Dependencies(dependencies),
             resolver=resolver,
@@ -210,12 +211,3 @@ def _at_least(least: int, number: int, name: str) -> int:
     if number < least:
         raise ValueError(f"{name} must be at least {least}; got {number}")
     return number
-
-
-def _by_name(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Tool]:
-    named: dict[str, Tool] = {}
-    for given in tools:
-        made = given if isinstance(given, Tool) else tool(given)
-        if named.setdefault(made.name, made) != made:
-            raise ValueError(f"two tools are named {made.name!r}; rename one with tool(fn, name=...)")
-    return named

@@ -31,6 +31,8 @@ class Job:
     written: dict[str, None] = field(default_factory=dict)
     searches: list[str] = field(default_factory=list)  # newest first
     calls: list[Source] = field(default_factory=list)
+    # The kinds of action that the model has been repeating. The next schema leaves them out.
+    ruts: set[str] = field(default_factory=set)
     last_actions: tuple[Action, ...] = ()
 
     def search_for(self, query: str) -> None:

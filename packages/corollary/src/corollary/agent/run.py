@@ -41,6 +41,7 @@ async def take_steps(
         kb.refresh()
         if agent.resolver is not None:
             await mode.call(partial(kb.resolve_conflicts, agent.resolver))  # it may ask a person
+        is_last = 0 < len(steps) == job.max_steps - 1
         with kb.internal.reading():
             projection = agent._project(
                 job.task,
@@ -51,7 +52,7 @@ async def take_steps(
                 instructions=job.all_instructions(agent.instructions),
                 **({"searches": job.searches} if job.searches else {}),
             )
-            prompt = Prompt(projection.text, partial(_schema, job, projection))
+            prompt = Prompt(projection.text, partial(_schema, job, projection, set(job.ruts), is_last))
         turn = Turn(agent, mode, projection, job)
         try:
             response = await mode.call(partial(agent._complete, prompt))
@@ -70,11 +71,15 @@ async def take_steps(
     return answer, steps, failure
 
 
-def _schema(job: Job, projection: Projection) -> dict[str, Any]:
+def _schema(job: Job, projection: Projection, ruts: set[str], is_last: bool) -> dict[str, Any]:
+    """The last step offers nothing whose result only a further step could use."""
+    tools = [tool for tool in job.tools.values() if f"call {tool.name}" not in ruts and not is_last]
+    documents = [*projection.documents, *([TASK_DOCUMENT] if job.user else [])]
     return turn_schema(
         keys=projection.keys,
-        tools={name: tool.arguments_schema() for name, tool in job.tools.items()},
-        documents=[*projection.documents, *([TASK_DOCUMENT] if job.user else [])],
+        tools={tool.name: tool.arguments_schema() for tool in tools},
+        documents=[] if is_last or "cite" in ruts else documents,
         tables="---" in projection.text,
-        search=projection.partial,
+        search=projection.partial and not is_last and "search" not in ruts,
+        claims=job.goal not in (None, job.answer_key) or "claim" not in ruts,
     )

@@ -51,6 +51,7 @@ class Turn:
         self._known = {belief.key: belief for belief in projection.visible}
         self._fresh: set[str] = set()
         self._discreet: list[str] = []
+        self._repeated: set[str] = set()
         self._notices: list[str] = []
         self._effects: list[Source] = []
         self.spent: list[Usage] = []  # on further samples of its claims
@@ -65,10 +66,13 @@ class Turn:
         actions = tuple(map(mended, self._read(response)))
         if actions and actions == self._job.last_actions:
             self._notices.append("you repeated your previous reply; do something else, or answer")
+            self._repeated.update(map(_kind, actions))
         self._job.last_actions = actions
         try:
             return await self._apply(actions)
         finally:
+            # A rut lasts until a reply brings something new.
+            self._job.ruts = self._job.ruts | self._repeated if self._repeated or not self.written else set()
             with self._agent._counting:
                 self._agent._effects[:] = [c for c in self._agent._effects if c not in self._effects]
 
@@ -151,6 +155,7 @@ class Turn:
                 agent._effects.append(call.source)
                 self._effects.append(call.source)
         elif call.is_among(job.calls):
+            self._repeated.add(f"call {call.tool.name}")
             self._notices.append(
                 f"you had already called {call.tool.name!r} with the same arguments; do not repeat the call"
             )
@@ -197,6 +202,9 @@ class Turn:
             if text is not None:
                 self._agent._learn(False, f"bad citation for {cite.key}")
             raise
+        if self._known.get(belief.key) == belief:
+            self._repeated.add("cite")
+            self._notices.append(f"you had already cited {belief.key!r}; use it")
         self._agent._learn(True, f"verified citation for {cite.key}")
         self._fresh.add(belief.key)
         self._accept(belief, f"cited {belief.ref} from {cite.document!r}")
@@ -215,6 +223,7 @@ class Turn:
         if claim.key in antecedents or (not antecedents and self._is_shown(claim.key)):
             # A mere repeat adds nothing, and as a support it would keep the belief IN after its evidence.
             belief = self._known[claim.key]
+            self._repeated.add("claim")
         else:
             certainty = 1.0 if claim.confidence is None else claim.confidence
             if claim.formula is None and agent.self_consistency > 1:
@@ -305,6 +314,10 @@ class Turn:
             agrees_blindly(self._agent, key, value, antecedents, spent=self.spent) for _ in range(samples - 1)
         )
         return (agreeing + 1) / (samples + 1)
+
+
+def _kind(action: Action) -> str:
+    return f"call {action.tool}" if isinstance(action, ToolCall) else type(action).__name__.lower()
 
 
 def _label(action: Action) -> str:

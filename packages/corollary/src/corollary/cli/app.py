@@ -7,14 +7,26 @@ import typer
 
 from .. import __version__
 from .checking import verify
+from .finding import search
 from .keeping import archive, compact, salvage
 from .output import MaskingGroup, guarded
 from .reading import conflicts, history, proof, show, why
 from .sealing import keygen, receipt, seal, verify_receipt
 from .serving import mcp
-from .writing import assert_, retract
+from .writing import assert_, repair, retract
 
-_VERBS: list[Callable[..., None]] = [show, why, proof, verify, conflicts, history, retract, mcp]
+_VERBS: list[Callable[..., None]] = [
+    show,
+    search,
+    why,
+    proof,
+    verify,
+    conflicts,
+    history,
+    retract,
+    repair,
+    mcp,
+]
 _VERBS += [compact, archive, salvage, keygen, seal, receipt, verify_receipt]
 
 app = typer.Typer(cls=MaskingGroup, no_args_is_help=True, pretty_exceptions_enable=False)

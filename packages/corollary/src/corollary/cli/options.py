@@ -9,17 +9,21 @@ from dataclasses import is_dataclass
 from datetime import datetime, timezone
 from enum import EnumMeta
 from pathlib import Path
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, Any
 
 import typer
 
 from tracecore.support import CodeLoader, LoadError
 
 from ..conflict import Constraint
+from ..embedding import LocalEmbedder
 from ..frontend.store import Store, holds_store, is_snapshot
 from ..kernel import BeliefBase
 from ..records import parse_time
 from ..rules import Rule, rule
+from ..tools import Tool
+from ..tools.definition import by_name
 
 Location = Annotated[
     str, typer.Argument(metavar="STORE", help="A .json snapshot, or the path or URL of a durable store.")
@@ -39,6 +43,11 @@ AsOf = Annotated[
 Strict = Annotated[
     bool, typer.Option("--strict", help="Refuse a figure whose sign, scale, period or origin is in doubt.")
 ]
+Tools = Annotated[
+    list[str] | None,
+    typer.Option("--tools", metavar="MODULE:ATTR", help="Import tools: one, or a list. Repeatable."),
+]
+Meaning = Annotated[bool, typer.Option("--meaning", help="Also search by meaning, with a small local model.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Durable = Annotated[str, typer.Argument(metavar="STORE", help="The path or URL of a durable store.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")]
@@ -52,6 +61,17 @@ def load_logic(rules: list[str] | None) -> list[Rule | Constraint | type]:
     return [item for spec in rules or () for item in _load_logic(loader, spec)]
 
 
+def load_tools(specs: list[str] | None) -> list[Tool]:
+    """The tools that `--tools` names."""
+    loader, found = CodeLoader(), []
+    for spec in specs or ():
+        _, items = _find(loader, "--tools", spec)
+        if not all(map(callable, items)):
+            raise ValueError(f"--tools: {spec} must be a tool or a function, or a list of them")
+        found += items
+    return list(by_name(found).values())
+
+
 def open_store(
     location: str,
     rules: list[str] | None,
@@ -59,9 +79,11 @@ def open_store(
     create: bool = False,
     read_only: bool = False,
     strict: bool = False,
+    meaning: bool = False,
 ) -> closing[Store]:
     """The store, with the rules and constraints that `--rules` names."""
-    return closing(Store(location, load_logic(rules), create=create, read_only=read_only, strict=strict))
+    embed, logic = LocalEmbedder() if meaning else None, load_logic(rules)
+    return closing(Store(location, logic, create=create, read_only=read_only, strict=strict, embed=embed))
 
 
 def durable(location: str) -> str:
@@ -102,16 +124,21 @@ def read_time(text: str, option: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
 
-def _load_logic(loader: CodeLoader, spec: str) -> list[Rule | Constraint | type]:
-    """The rules and constraints that `spec` names, and the classes of values that their module has."""
+def _find(loader: CodeLoader, option: str, spec: str) -> tuple[ModuleType, list[Any]]:
+    """The module that `spec` names, and its one item or several."""
     with redirect_stdout(sys.stderr):  # standard output may be JSON, or an MCP client's
         try:
             module, found = loader.find(spec)
         except LoadError as error:
-            raise LoadError(f"--rules: {error}") from error
+            raise LoadError(f"{option}: {error}") from error
     if isinstance(found, Mapping):
         found = list(found.values())
-    items = found if isinstance(found, (list, tuple)) else [found]
+    return module, list(found) if isinstance(found, (list, tuple)) else [found]
+
+
+def _load_logic(loader: CodeLoader, spec: str) -> list[Rule | Constraint | type]:
+    """The rules and constraints that `spec` names, and the classes of values that their module has."""
+    module, items = _find(loader, "--rules", spec)
     if not all(isinstance(item, Constraint) or callable(item) for item in items):
         raise ValueError(f"--rules: {spec} must be a rule, a function or a constraint, or a list of them")
     logic = [item if isinstance(item, (Rule, Constraint)) else rule(item) for item in items]

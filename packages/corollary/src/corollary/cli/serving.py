@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +13,7 @@ import typer
 from ..belief import Belief
 from ..documents.readers import read_file
 from ..kernel import BeliefBase
-from .options import Location, Rules, Strict, open_store
+from .options import Location, Meaning, Rules, Strict, Tools, load_tools, open_store
 
 
 def mcp(
@@ -25,13 +27,15 @@ def mcp(
     ] = None,
     rules: Rules = None,
     strict: Strict = False,
+    tools: Tools = None,
+    meaning: Meaning = False,
 ) -> None:
     """Serve a base to an MCP client over stdio. A store that does not exist yet is created."""
     if find_spec("mcp") is None:
         raise ImportError("corollary mcp needs the 'mcp' extra: pip install mcp")
     from ..mcp import make_server
 
-    texts = _read_documents(document or [])
+    texts, offered = _read_documents(document or []), load_tools(tools)
 
     def add_documents(kb: BeliefBase) -> list[Belief]:
         for path, (title, text) in zip(document or [], texts.items(), strict=True):
@@ -41,9 +45,11 @@ def mcp(
                 kb.replace_document(title, text)
         return []
 
-    with open_store(store, rules, create=True, strict=strict) as opened:
-        opened.change(add_documents)  # also with none, so that an unusable store fails now
-        make_server(opened, name).run("stdio")
+    with open_store(store, rules, create=True, strict=strict, meaning=meaning) as opened:
+        server = make_server(opened, name, offered)
+        with redirect_stdout(sys.stderr):  # a rule may print, and standard output is the client's
+            opened.change(add_documents)  # also with none, so that an unusable store fails now
+        server.run("stdio")
 
 
 def _read_documents(paths: list[Path]) -> dict[str, str]:

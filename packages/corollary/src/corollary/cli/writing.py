@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import json
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated, Any, NoReturn
 
 import typer
 
+from ..agent import Agent
 from ..belief import Belief
 from ..changes import Propagation
 from ..frontend import views
 from ..kernel import BeliefBase
-from .options import AsJson, Key, Location, Rules, open_store, read_time
-from .output import say_json, say_lines
+from ..models import resolve_model
+from ..projector import Projector
+from .options import AsJson, Key, Location, Rules, Strict, Tools, load_tools, open_store, read_time
+from .output import FOUND_A_PROBLEM, say_json, say_lines
 
 
 def assert_(
@@ -67,6 +72,38 @@ def retract(
     """Withdraw a belief, and with it all that rests on it."""
     with open_store(store, rules) as opened:
         _report(*opened.change(lambda kb: kb.retract(key, reason=reason, fault=fault)), as_json)
+
+
+def repair(
+    store: Location,
+    model: Annotated[str, typer.Option(metavar="PROVIDER:ID", help="Such as openai:ID or anthropic:ID.")],
+    investigate: Annotated[
+        bool, typer.Option("--investigate", help="Look again with the tools and documents, where needed.")
+    ] = False,
+    relevant: Annotated[int, typer.Option(min=1, help="Show the model this many matching beliefs.")] = 12,
+    tools: Tools = None,
+    rules: Rules = None,
+    strict: Strict = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have a model work out again the conclusions that lost their support. Exits 1 if some are left."""
+    asked, offered, outcomes = resolve_model(model), load_tools(tools), []
+
+    def edit(kb: BeliefBase) -> list[Belief]:
+        agent = Agent(asked, kb, offered, projector=Projector(relevant=relevant), recompute_formulas=True)
+        outcomes.append(agent.repair(investigate=investigate))
+        return []
+
+    with open_store(store, rules, strict=strict) as opened, redirect_stdout(sys.stderr):
+        if opened.durable:  # outside a batch, so that other writers need not wait for the model
+            with opened.reading() as kb:
+                kb.changes()
+                edit(kb)
+        else:
+            opened.change(edit)
+    _report(outcomes[-1].rederived, outcomes[-1], as_json)
+    if outcomes[-1].pending:
+        raise typer.Exit(FOUND_A_PROBLEM)
 
 
 def _read_value(text: str) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 Schema = dict[str, Any]
 
 MAX_CHOICES = 100  # more names than this are not listed, since servers limit a schema's size
+MAX_ACTIONS = 32  # in one reply, which ends a model that repeats one for ever
 
 _TEXT: Schema = {"type": "string"}
 _VALUE: Schema = {"$ref": "#/$defs/value"}
@@ -26,6 +27,7 @@ def turn_schema(
     documents: Sequence[str],
     tables: bool,
     search: bool,
+    claims: bool = True,
 ) -> Schema:
     """The replies that may follow a prompt. `tools` gives the schema of each tool's arguments."""
     definitions: Schema = {"value": {"anyOf": [*SCALAR["anyOf"], {"type": "array"}, {"type": "object"}]}}
@@ -42,15 +44,17 @@ def turn_schema(
             actions.append(_action("cite", cell, {"table": _LABEL, "claim": _TEXT}))
     if search:
         actions.append(_action("search", {"query": _TEXT}))
-    actions += _conclusions(keys, _TEXT)
-    actions.append(_action("answer", {"text": _TEXT}, _grounds(keys)))
-    return _reply(actions, definitions)
+    concluding = _conclusions(keys, _TEXT) if claims else []
+    concluding.append(_action("answer", {"text": _TEXT}, _grounds(keys)))
+    # A reply gathers or concludes. One that did both would answer before it has seen what it asked for.
+    lists = [_list_of(kinds, 1, MAX_ACTIONS) for kinds in (actions, concluding) if kinds]
+    return _reply({"anyOf": lists}, definitions)
 
 
 def claim_schema(key: str, keys: Sequence[str]) -> Schema:
     """The replies to a prompt that asks for one claim. No action at all says that it cannot be made."""
     value = {"anyOf": [*SCALAR["anyOf"], {"type": "array"}, {"type": "object"}]}
-    return _reply(_conclusions(keys, _one_of([key])), {"value": value}, minItems=0, maxItems=1)
+    return _reply(_list_of(_conclusions(keys, _one_of([key])), 0, 1), {"value": value})
 
 
 def _conclusions(keys: Sequence[str], key: Schema) -> list[Schema]:
@@ -64,8 +68,11 @@ def _grounds(keys: Sequence[str]) -> Schema:
     return {"follows_from": listed, "confidence": _CONFIDENCE}
 
 
-def _reply(actions: list[Schema], definitions: Schema, **limits: int) -> Schema:
-    listed = {"type": "array", "items": {"anyOf": actions}, "minItems": 1, **limits}
+def _list_of(actions: list[Schema], least: int, most: int) -> Schema:
+    return {"type": "array", "items": {"anyOf": actions}, "minItems": least, "maxItems": most}
+
+
+def _reply(listed: Schema, definitions: Schema) -> Schema:
     return _closed({"actions": listed}, {}) | {"$defs": definitions}
 
 

@@ -17,6 +17,7 @@ from ..conflict import Constraint
 from ..errors import CorollaryError
 from ..kernel import BeliefBase
 from ..kernel.persist.snapshot import FORMAT
+from ..retrieval.embed import Embed
 from ..rules import Rule
 
 # What a user can bring about with a wrong argument, file or setup, as opposed to a fault of ours.
@@ -70,19 +71,20 @@ class Store:
         create: bool = False,
         read_only: bool = False,
         strict: bool = False,
+        embed: Embed | None = None,
     ) -> None:
         self._code: dict[str, Any] = {
             name: [item for item in logic if isinstance(item, kind)]
             for name, kind in (("rules", Rule), ("constraints", Constraint), ("types", type))
         }
-        self._code["strict"] = strict
+        self._code.update(strict=strict, embed=embed)
         self._lock = threading.RLock()
         self._create = create
         self._file = Path(location) if is_snapshot(location) else None
         self._loaded: tuple[int, int, int] | None = None
         if self._file:
             self._kb = BeliefBase(
-                rules=self._code["rules"], constraints=self._code["constraints"], strict=strict
+                rules=self._code["rules"], constraints=self._code["constraints"], strict=strict, embed=embed
             )
         else:
             self._kb = BeliefBase.open(location, create=create, read_only=read_only, **self._code)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum
@@ -175,3 +175,13 @@ def tool(
         )
 
     return wrap if fn is None else wrap(fn)
+
+
+def by_name(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Tool]:
+    """Tools and functions as tools, by their names, which must differ."""
+    named: dict[str, Tool] = {}
+    for given in tools:
+        made = given if isinstance(given, Tool) else tool(given)
+        if named.setdefault(made.name, made) != made:
+            raise ValueError(f"two tools are named {made.name!r}; rename one with tool(fn, name=...)")
+    return named

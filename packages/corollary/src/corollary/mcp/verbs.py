@@ -1,47 +1,44 @@
-"""The server behind `corollary mcp`. Not a public API.
+"""The server's own tools.
 
 Whatever the client says is recorded as a model's word. It cannot name a source, add a document or
 blame anyone, and its quotes and formulas are checked.
 """
 
-import inspect
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
-from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from tracecore.support import printable
 
-from . import __version__
-from .agent.checks import believed, claimed_value, named_beliefs
-from .belief import Belief, Status
-from .contract import Claim
-from .formula import formula_keys
-from .frontend import views
-from .frontend.store import MISTAKES, Store
-from .frontend.views import Data
-from .kernel import BeliefBase
-from .retrieval.beliefs import searchable
-from .retrieval.index import best_matches
-from .source import Source
-from .values import values_equal
+from ..agent.checks import believed
+from ..belief import Belief, Status
+from ..contract import Claim
+from ..frontend import finding, views
+from ..frontend.concluding import conclude
+from ..frontend.store import MISTAKES, Store
+from ..frontend.views import Data
+from ..kernel import BeliefBase
+from ..retrieval.beliefs import searchable
+from ..retrieval.index import best_matches
+from ..source import Source
+from ..values import values_equal
 
-INSTRUCTIONS = """\
-A memory in which each belief records what it rests on. Use `cite` for a fact from a document, `assert` \
-for a fact on your own word, and `conclude` for whatever follows from other beliefs. When a fact is \
-retracted or superseded, all that followed from it goes OUT. Rules and formulas are then computed again, \
-and the rest is listed as pending for you to conclude again. Keys have no whitespace, '@' or braces."""
-PAGE_CHARS = 50_000
+# Of a page written as JSON. Claude Code shows a result in place only up to 50,000 characters.
+PAGE_CHARS = 45_000
+PASSAGES = 5  # that a search gives
 
+# With no type in the schema, some clients send 15 as "15".
+_TYPES = ("number", "string", "boolean", "array", "object", "null")
+Value = Annotated[Any, WithJsonSchema({"anyOf": [{"type": kind} for kind in _TYPES]})]
 Certainty = Annotated[float, Field(ge=0, le=1, description="How sure you are, from 0 to 1.")]
 
 
-class _Tools:
+class Verbs:
     """The server's tools. The client reads their docstrings."""
 
     def __init__(self, store: Store, name: str | None) -> None:
@@ -51,7 +48,7 @@ class _Tools:
         self,
         ctx: Context,
         key: str,
-        value: Any,
+        value: Value,
         claim: str = "",
         confidence: Certainty = 1,
         supersede: bool = False,
@@ -75,7 +72,7 @@ class _Tools:
         self,
         ctx: Context,
         key: str,
-        value: Any,
+        value: Value,
         document: str,
         quote: str | None = None,
         claim: str = "",
@@ -95,7 +92,7 @@ class _Tools:
         self,
         ctx: Context,
         key: str,
-        value: Any = None,
+        value: Value = None,
         follows_from: tuple[str, ...] = (),
         formula: str | None = None,
         claim: str = "",
@@ -103,34 +100,8 @@ class _Tools:
     ) -> Data:
         """Record a conclusion and the keys that it follows from. For arithmetic give a formula such as
         "{price} * {units}": the server computes it, checks any value you state, and keeps it up to date."""
-        source = self._source(ctx)
-        proposed = Claim(key, value, claim, follows_from, formula or None)
-
-        def edit(kb: BeliefBase) -> list[Belief]:
-            named = named_beliefs(proposed, kb.__getitem__)
-            if not named or key in named:
-                raise ValueError(
-                    "a conclusion must follow from other beliefs; list their keys, or use assert"
-                )
-            # A formula is trusted as a rule is, so a bare number must not pass for one.
-            if formula and not formula_keys(formula):
-                raise ValueError("a formula must compute with at least one {key}")
-            if value is None and not formula:
-                raise ValueError("give a value or a formula")
-            return [
-                kb.justify(
-                    key,
-                    claimed_value(proposed, named),
-                    antecedents=list(named),
-                    source=source,
-                    claim=claim,
-                    formula=proposed.formula,
-                    confidence=confidence,
-                    note=claim or key,
-                )
-            ]
-
-        return self._change(edit)
+        proposed = Claim(key, value, claim, follows_from, formula or None, confidence)
+        return self._change(lambda kb: [conclude(kb, proposed, self._source(ctx))])
 
     def retract(self, ctx: Context, key: str, reason: str = "") -> Data:
         """Withdraw a belief and all that rests on it. To withdraw one side of a conflict, give its ref."""
@@ -142,23 +113,37 @@ class _Tools:
     ) -> Data:
         """List the beliefs that best match the words of `query`, or without one the last to be added."""
         with self._reading() as kb:
-            found = kb.beliefs(None if include_out else Status.IN)
-            if query:
-                found = [found[i] for i in best_matches(query, [searchable(belief) for belief in found])]
-            shown = found[:limit] if query else found[-limit:]
-            disputed = kb.conflicted_keys()
-            listed = [views.belief(kb, belief) | {"in_conflict": belief.key in disputed} for belief in shown]
-            return {"total": len(found), "beliefs": listed}
+            if query and not include_out:
+                found = kb.search(query, len(kb))
+            else:
+                found = kb.beliefs(None if include_out else Status.IN)
+                if query:  # the index has only what is believed
+                    found = [found[i] for i in best_matches(query, list(map(searchable, found)))]
+            return {"total": len(found), "beliefs": _listed(kb, found[:limit] if query else found[-limit:])}
+
+    def search(self, query: str, limit: Annotated[int, Field(ge=1)] = 10) -> Data:
+        """Find the beliefs, and the passages of documents, that best match `query`."""
+        with self._reading() as kb:
+            passages = finding.passages(kb, query, min(limit, PASSAGES))
+            return {"beliefs": _listed(kb, kb.search(query, limit)), "passages": passages}
 
     def documents(self, name: str | None = None, start: Annotated[int, Field(ge=0)] = 0) -> Data:
-        """List the documents that can be cited, or read one page of the named one from character `start`."""
+        """List the documents that can be cited, or read one page of the named one from character `start`.
+        The following page starts at `next`."""
         with self._reading() as kb:
             texts = kb.documents
         if name is None:
             return {"documents": [{"name": title, "length": len(text)} for title, text in texts.items()]}
         if name not in texts:
             raise ToolError(f"unknown document {name!r}; there are: {', '.join(texts) or 'none'}")
-        return {"name": name, "length": len(texts[name]), "text": texts[name][start : start + PAGE_CHARS]}
+        page = _page(texts[name], start)
+        end = start + len(page)
+        return {
+            "name": name,
+            "length": len(texts[name]),
+            "text": page,
+            "next": end if end < len(texts[name]) else None,
+        }
 
     def why(self, key: str) -> Data:
         """Say why a belief is IN or OUT, what supports it and what uses it."""
@@ -188,13 +173,26 @@ class _Tools:
         return Source.model(self._name or given or "mcp-client")
 
     def _change(self, edit: Callable[[BeliefBase], list[Belief]]) -> Data:
-        with _explained():
+        with explained():
             return views.outcome(*self._store.change(edit))
 
     @contextmanager
     def _reading(self) -> Iterator[BeliefBase]:
-        with _explained(), self._store.reading() as kb:
+        with explained(), self._store.reading() as kb:
             yield kb
+
+
+def _listed(kb: BeliefBase, beliefs: list[Belief]) -> list[Data]:
+    disputed = kb.conflicted_keys()
+    return [views.belief(kb, belief) | {"in_conflict": belief.key in disputed} for belief in beliefs]
+
+
+def _page(text: str, start: int) -> str:
+    """As much of a text as fits into a page, where a line break or a quotation mark takes more room."""
+    page = text[start : start + PAGE_CHARS]
+    while (size := len(json.dumps(page, ensure_ascii=False))) > PAGE_CHARS:
+        page = page[: len(page) * PAGE_CHARS // size - 1]
+    return page
 
 
 def _echoed(kb: BeliefBase, key: str, value: Any, client: Source) -> Belief | None:
@@ -207,24 +205,9 @@ def _echoed(kb: BeliefBase, key: str, value: Any, client: Source) -> Belief | No
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     """The SDK passes the text of a `ToolError` on to the client, and of no other error."""
     try:
         yield
     except MISTAKES as error:
         raise ToolError(str(error)) from error
-
-
-def make_server(store: Store, name: str | None = None) -> MCPServer:
-    """A server over `store`. The client's word is recorded as `model:<name>`, by default its own name."""
-    server = MCPServer("corollary", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
-    tools = _Tools(store, name)
-    writers = (tools.assert_, tools.cite, tools.conclude, tools.retract)
-    for tool in (*writers, tools.beliefs, tools.documents, tools.why, tools.conflicts, tools.proof):
-        server.add_tool(
-            tool,
-            name=tool.__name__.rstrip("_"),
-            description=" ".join((inspect.getdoc(tool) or "").split()),
-            annotations=ToolAnnotations(read_only_hint=tool not in writers, open_world_hint=False),
-        )
-    return server
