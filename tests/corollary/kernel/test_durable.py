@@ -277,3 +277,8 @@ def test_a_file_base_imports_no_sql_cli_or_solvi(path):
         "print({'sqlalchemy', 'typer', 'solvi'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", program, path], text=True) == "set()\n"
+
+
+def test_the_command_loads_nothing_of_the_agent():
+    program = "import sys, corollary.cli.app; print({'corollary.agent', 'corollary.models'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

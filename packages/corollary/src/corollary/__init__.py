@@ -1,10 +1,11 @@
 """Beliefs with justifications: correct one fact and what followed from it repairs itself."""
 
-from .agent import Agent, Dependencies, NarrowResult, Report, StepRecord
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .belief import Belief, Status
 from .changes import Change, ChangeKind, Derived, Event, Pending, Propagation, Rederivation
 from .conflict import Conflict, ConflictKind, Constraint, Resolution
-from .contract import SYSTEM_PROMPT, Answer, Cite, Claim, ParsedResponse, Search, ToolCall, parse_response
 from .documents.readers import read_file
 from .embedding import LocalEmbedder
 from .errors import (
@@ -28,18 +29,22 @@ from .errors import (
 from .justification import Justification, JustificationKind
 from .kernel import BeliefBase
 from .ledger import Outcome, SourceRecord, TrustLedger
-from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel, Usage
-from .projector import Projection, Projector
 from .proof import Proof, ProofDiff, ProofStep
 from .reads import Reads
 from .resolvers import AskHuman, PreferHigherConfidence, PreferNewest, PreferSource, Resolver
 from .rules import Rule, rule
 from .source import Source, SourceKind
 from .stores import keygen, salvage, verify_sealed_proof, verify_store
-from .tools import Tool, tool
 from .trust import TrustPolicy
 from .verify import CheckResult, Severity, VerificationReport, Verifier
 from .view import View
+
+if TYPE_CHECKING:
+    from .agent import Agent, Dependencies, NarrowResult, Report, StepRecord
+    from .contract import SYSTEM_PROMPT, Answer, Cite, Claim, ParsedResponse, Search, ToolCall, parse_response
+    from .models import AnthropicModel, CallableModel, Model, OpenAIModel, ScriptedModel, Usage
+    from .projector import Projection, Projector
+    from .tools import Tool, tool
 
 __version__ = "0.1.0"
 
@@ -128,3 +133,20 @@ __all__ = [
     "verify_sealed_proof",
     "verify_store",
 ]
+
+# The agent's side is imported when first used, so that a command on a base does not wait for it.
+_LATE = ("tools", "models", "contract", "projector", "agent")
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name):
+        if name in _LATE:
+            return import_module(f"{__name__}.{name}")
+        for late in _LATE if name in __all__ else ():
+            if name in (module := import_module(f"{__name__}.{late}")).__all__:
+                globals()[name] = found = getattr(module, name)
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__, *_LATE})
