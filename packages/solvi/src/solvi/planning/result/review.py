@@ -118,7 +118,7 @@ class Review:
             "start": encode(self.start),
             "pinned": encode(list(self.pinned)),
             "change_cost": encode(self.change_cost),
-            "views": self.views,
+            **({"views": self.views} if self.views else {}),
         }
 
     @classmethod
@@ -140,7 +140,7 @@ def verdict_of(record: Review) -> dict[str, Any]:
         "legal": record.legal,
         "plan": encode(record.plan),
         "broken": encode([list(entry) for entry in record.broken]),
-        "involved": encode(record.involved),
+        **({"involved": encode(record.involved)} if record.involved else {}),
         "cost": encode(record.cost),
         "costs": encode(record.costs),
         "changes": encode([list(change) for change in record.changes]),
@@ -151,7 +151,8 @@ def verdict_of(record: Review) -> dict[str, Any]:
 def verdict_from(data: dict[str, Any], classes: list[type]) -> dict[str, Any]:
     """Undo `verdict_of`, giving arguments for a `Review`."""
     return {
-        **{name: decode(data[name], classes) for name in ("plan", "involved", "cost", "costs")},
+        **{name: decode(data[name], classes) for name in ("plan", "cost", "costs")},
+        "involved": decode(data.get("involved", []), classes),
         "broken": [Broken(*entry) for entry in decode(data["broken"], classes)],
         "changes": [Change(*change) for change in decode(data["changes"], classes)],
         "response": data["response"] and Response.model_validate(data["response"], None, classes),
@@ -166,7 +167,7 @@ def setting_from(data: dict[str, Any], classes: list[type]) -> dict[str, Any]:
         "start": decode(data["start"], classes),
         "pinned": tuple(decode(data["pinned"], classes)),
         "change_cost": decode(data["change_cost"], classes),
-        "views": dict(data["views"]),
+        "views": dict(data.get("views", {})),
     }
 
 
