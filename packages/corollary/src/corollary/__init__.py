@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from .projector import Projection, Projector
     from .tools import Tool, tool
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "SYSTEM_PROMPT",

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .system import System
     from .traces.trace import Trace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "MISSING",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .logs.seals.notes import Seal, SealError, keygen
     from .logs.seals.receipts import Receipt, open_sealed, parse_receipt, proven_entry, verify_receipt
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "EMPTY",
