@@ -54,7 +54,11 @@ def beside_the_loop():
         if theirs["loop_seconds"]:
             ours = statistics.median(run[name]["seconds"] / run[name]["loop_seconds"] for run in runs)
             ratios = f"{ours:.2f} | {theirs['seconds'] / theirs['loop_seconds']:.0f}"
-        faster = theirs["seconds"] / seconds
+            faster = theirs["seconds"] / theirs["loop_seconds"] / ours
+        else:  # with no loop to measure against, the two take turns
+            pythons = (os.environ["PEER_PYTHON"], sys.executable)
+            turns = [[output_of(p, HERE / "search.py", name)[name]["seconds"] for p in pythons] for _ in runs]
+            faster = statistics.median(slow / fast for slow, fast in turns)
         print(f"| `{name}` | {theirs['asked']:,} | {seconds * 1000:.1f} ms | {ratios} | {faster:.1f}× |")
 
 
@@ -167,16 +171,27 @@ def workers():
         one = wall(lambda s=space, o=objective: ask(busy, s, objective=o))
         two = [wall(lambda s=space, o=objective: ask(busy, s, objective=o, workers=2)) for _ in range(3)]
         print(f"| 1 ms of CPU | {name} | `workers=2` | {one / statistics.median(two):.2f}× |")
-    sums = Tree((), lambda n: [(*n, s) for s in range(3)] * (len(n) < 24), key=lambda n: (len(n), sum(n)))
-    paths, length = tours(10)
+    shared_keys()
+    threads()
+
+
+def shared_keys():
+    sums = Tree((), lambda n: [(*n, s) for s in range(3)] * (len(n) < 14), key=lambda n: (len(n), sum(n)))
+    paths, length = tours(9)
     for name, space, options in (
         ("a tree with a `key`", sums, {"objective": sum}),
         ("a tree with `dominance` and a bound", paths, {"objective": length, "maximize": False}),
         ("the same, in beams", paths, {"objective": length, "maximize": False, "strategy": "beam"}),
     ):
-        one = wall(lambda s=space, o=options: ask(busy, s, prune="busy", **o))
-        two = [wall(lambda s=space, o=options: ask(busy, s, prune="busy", workers=2, **o)) for _ in range(3)]
-        print(f"| 1 ms of CPU | {name} | `workers=2` | {one / statistics.median(two):.2f}× |")
+        one = wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", **o))
+        two = [
+            wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", workers=2, **o))
+            for _ in range(3)
+        ]
+        print(f"| 10 ms of waiting | {name} | `workers=2` | {one / two:.1f}× |")
+
+
+def threads():
     for name, space, objective in (("a list of 511", range(511), abs), ("a tree of 511", bits(8), sum)):
         one = wall(lambda s=space, o=objective: ask(waiting, s, objective=o))
         many = [wall(lambda s=space, o=objective: with_threads(waiting, s, o)) for _ in range(3)]
