@@ -184,10 +184,7 @@ def shared_keys():
         ("the same, in beams", paths, {"objective": length, "maximize": False, "strategy": "beam"}),
     ):
         one = wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", **o))
-        two = [
-            wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", workers=2, **o))
-            for _ in range(3)
-        ]
+        two = wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", workers=2, **o))
         print(f"| 10 ms of waiting | {name} | `workers=2` | {one / two:.1f}× |")
 
 
