@@ -8,7 +8,7 @@ PEERS := .venv-peers
 DOCS := .venv-docs
 AGENTS := .tools/agents
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
-BENCH ?= search natural_plan optima beliefs tracking proofs filings agent finding storage years hook
+BENCH ?= planning search natural_plan optima beliefs tracking proofs filings agent finding storage years hook
 
 # The public data sets are not part of the repository; what needs them is skipped without.
 SHARED_DATA ?= $(abspath $(wildcard ../shared/data))
