@@ -62,7 +62,14 @@ def instances(data):
             mine, theirs = fresh.submit(ours, instance), beside.submit(cp_sat, instance)
         found, other, best = mine.result(), theirs.result(), instance["best"]
         first = f"{found['history'][0][0]:.1f} s" if found["history"] else "none"
-        cells = [instance["name"], best, cell(found, best), first, f"{found['megabytes']:.0f} MB", cell(other, best)]
+        cells = [
+            instance["name"],
+            best,
+            cell(found, best),
+            first,
+            f"{found['megabytes']:.0f} MB",
+            cell(other, best),
+        ]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
         gaps.setdefault(instance["kind"], []).append([gap(side, best) for side in (found, other) if side])
     print("\n| Median gap | solvi | CP-SAT |\n|---|--:|--:|")
@@ -105,7 +112,7 @@ def sick_calls(instance, plan, number):
 def repairs(data):
     instance = next(one for one in data if one["name"] == "curtois-3")
     plan = solve(*MODELS["roster"](instance)[:3], time_limit=None, budget=150_000).plan
-    print("| Repair in 2 s | Equal to CP-SAT's optimum | Proved by solvi | Slowest to its plan |\n|---|--:|--:|--:|")
+    print("| Repair in 2 s | Equal to CP-SAT's optimum | Proved by solvi | Slowest |\n|---|--:|--:|--:|")
     for title, change_cost, hard in (
         ("changes cost 1,000", 1000, False),
         ("changes cost 100", 100, False),
@@ -115,7 +122,10 @@ def repairs(data):
         for sick in sick_calls(instance, plan, 8):
             sick |= {"change_cost": change_cost, "hard_cover": hard}
             for day, needs in enumerate(sick["cover"] if hard else ()):
-                for shift, need in needs.items():  # one fewer will do where the first plan has more than three
+                for (
+                    shift,
+                    need,
+                ) in needs.items():  # one fewer will do where the first plan has more than three
                     need[0] = min(need[0], 3, sum(row[day] == shift for row in plan.values()))
             catalog, state, shape, _ = MODELS["roster"](sick)
             catalog = with_hard_cover(catalog) if hard else catalog
@@ -126,7 +136,10 @@ def repairs(data):
             print(runs[-1].cost, other, runs[-1].history[-1:], file=sys.stderr)
         slowest = max(run.history[-1][0] for run in runs if run.history)
         proved = sum(run.exact for run in runs)
-        print(f"| {title} | {sum(equal)} of {len(equal)} | {proved} of {len(runs)} | {slowest:.2f} s |", flush=True)
+        print(
+            f"| {title} | {sum(equal)} of {len(equal)} | {proved} of {len(runs)} | {slowest:.2f} s |",
+            flush=True,
+        )
 
 
 def main():

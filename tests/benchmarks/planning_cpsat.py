@@ -49,7 +49,9 @@ def one_person(model, instance, rules, on):
 
 def roster(model, instance):
     days, costs = range(instance["days"]), []
-    on = {p: [{s: model.new_bool_var("") for s in instance["minutes"]} for _ in days] for p in instance["staff"]}
+    on = {
+        p: [{s: model.new_bool_var("") for s in instance["minutes"]} for _ in days] for p in instance["staff"]
+    }
     for person, rules in instance["staff"].items():
         one_person(model, instance, rules, on[person])
         costs += [weight * on[person][day][shift] for day, shift, weight in instance["wishes"][person]]
@@ -60,7 +62,9 @@ def roster(model, instance):
             if instance.get("hard_cover"):
                 model.add(there >= need)
     changes = sum(1 - on[p][d][s] for p, row in instance.get("start", {}).items() for d, s in enumerate(row))
-    model.minimize((0 if instance.get("hard_cover") else sum(costs)) + instance.get("change_cost", 0) * changes)
+    model.minimize(
+        (0 if instance.get("hard_cover") else sum(costs)) + instance.get("change_cost", 0) * changes
+    )
 
 
 def routes(model, instance):
@@ -95,7 +99,9 @@ def timetable(model, instance):
         model.add_at_most_one(held)
         if isinstance(who, str):
             beside = [p for p in (period - 1, period + 1) if p // length == period // length]
-            costs.append(2 * excess(model, sum(held) - sum(x for p in beside for x in busy.get((who, p), ()))))
+            costs.append(
+                2 * excess(model, sum(held) - sum(x for p in beside for x in busy.get((who, p), ())))
+            )
     model.minimize(sum(costs))
 
 
@@ -106,4 +112,6 @@ if __name__ == "__main__":
         solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 1, float(sys.argv[1])
         status = solver.solve(model)
         cost = round(solver.objective_value) if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) else None
-        print(json.dumps({"cost": cost, "exact": status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)}), flush=True)
+        print(
+            json.dumps({"cost": cost, "exact": status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)}), flush=True
+        )

@@ -103,6 +103,25 @@ def test_a_part_that_raises_is_reported_and_never_taken_for_a_pass():
     assert run.cost == 2 and not run.exact and run.stop == "undecided"
 
 
+def test_a_false_promise_does_not_prove_that_no_plan_exists():
+    cat = Catalog()
+
+    @cat.check(hard=True, each=groups("plan"))
+    def in_pairs(room, guests):
+        return len(guests) == 2
+
+    with pytest.warns(UserWarning, match="prune names in_pairs"):
+        run = solve(
+            cat,
+            {},
+            Assign(dict.fromkeys(range(40), range(20))),
+            prune=["in_pairs"],
+            budget=50_000,
+            time_limit=None,
+        )
+    assert run.legal and run.prune == ()
+
+
 def test_a_cost_that_changes_its_mind_is_never_exact():
     calls = count()
     run = solve(tour(lambda plan: next(calls)), {}, Order("abc"))
@@ -131,6 +150,20 @@ def test_optional_items_are_left_out_when_they_do_not_pay():
 
     run = solve(cat, {}, Routes(range(30), "AB", optional=range(1, 30)), time_limit=None, budget=3000)
     assert sorted(run.plan["A"] + run.plan["B"]) == [stop for stop in range(30) if stop % 3 < 2]
+
+
+def test_a_bare_false_does_not_heap_all_items_onto_one_vehicle():
+    cat = Catalog()
+
+    @cat.check(hard=True, each=rows("plan"))
+    def fits(van, stops):
+        return len(stops) <= 5
+
+    @cat.cost(each=rows("plan"))
+    def hire(van, stops):
+        return 100 * bool(stops)
+
+    assert solve(cat, {}, Routes(range(40), range(10)), time_limit=None, budget=1000).cost == 800
 
 
 def test_a_review_names_what_a_plan_breaks():
@@ -189,6 +222,15 @@ def test_workers_share_a_budget_and_agree_with_threads():
     with ThreadPoolExecutor(1) as pool:
         assert roster(executor=pool, budget=12_000).plan == run.plan
     assert run.legal and 11_990 <= run.moves <= 12_000 and run.stop == "budget"
+
+
+def test_a_dask_cluster_anneals_beside_the_caller():
+    from distributed import Client
+
+    with Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as client:
+        run = roster(executor=client, budget=9000)
+        assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) == 2
+    assert run.legal and run.moves == 9000
 
 
 def test_a_closed_executor_loses_no_plan():

@@ -87,9 +87,13 @@ def solve(
         if team:
             stack.callback(team.close)
         with reporting(progress) as tell:
-            run = Solver(problem, Limits(started, seconds, moves, cancel, tell), int(seed), team).run()
+            solver = Solver(problem, Limits(started, seconds, moves, cancel, tell), int(seed), team)
+            run = solver.run()
         if store is not None:
             run.stored_id = store.save_plan(run.to_dict())
+    for name in solver.belied:
+        reason = "a group passes it although a part of that group fails"
+        warnings.warn(f"prune names {name}, but {reason}; it was solved without that promise", stacklevel=2)
     if run.errors:
         first = summary.broken_lines("error in", run.errors[:1])[0]
         warnings.warn(f"{first}; plans with such a piece were passed over (see run.errors)", stacklevel=2)

@@ -6,9 +6,10 @@ Turns are measured in work and never in time, so that a seed and a budget give t
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from math import inf
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..declare.pieces import label_text
 from .evaluate.terms import Terms
@@ -16,12 +17,13 @@ from .improve.anneal import Annealer, Span
 from .improve.boards import board_for
 from .problem import Problem
 from .progress import Progress
+from .prove.promises import broken_promises
 from .prove.prover import Prover
 from .result import summary
 from .result.review import review_of, setting_of
 from .result.run import PlanRun
 from .result.stop import Stop
-from .shapes import Grid, Shape
+from .shapes import Assign, Grid, Shape
 from .team import Team
 
 TURN = 300  # work that the annealing does before the proofs get their share
@@ -49,6 +51,7 @@ class Solver:
         self.annealer = Annealer(board_for(problem, self.terms, seed), limits.moves)
         self.prover = Prover(problem, self.terms)
         self.history: list[tuple[float, Any]] = []
+        self.belied: list[str] = []  # checks that `prune` names, but that do not keep its promise
         self._shown: Any = None  # the plan that the prover was last shown
 
     @property
@@ -84,10 +87,12 @@ class Solver:
                     self._tell()
                     report = now + REPORT
                 poll = min(now + POLL, deadline)
-        return Stop.BUDGET if self.moves >= limits.moves and self.prover.stop is None else None
+        if self.prover.stop is not None:
+            return None
+        return Stop.BUDGET if self.moves >= limits.moves else Stop.TIME if monotonic() >= deadline else None
 
     def _search(self) -> Iterator[None]:
-        annealer, prover, minimises = self.annealer, self.prover, self.problem.minimises
+        annealer, minimises = self.annealer, self.problem.minimises
         work, last, known = annealer.board.work, 0.0, inf
         for _ in self._annealing():
             if annealer.best_cost < known:
@@ -97,10 +102,10 @@ class Solver:
             if (now := work[0] + annealer.moves / 2) - last >= TURN:
                 yield from self._prove(now - last)
                 last = now
-                if prover.stop is not None:
+                if self.prover.stop is not None:
                     return
             yield
-        while self.moves < self.limits.moves and prover.share(annealer.best is not None):
+        while self.moves < self.limits.moves and self.prover.share(annealer.best is not None):
             yield from self._prove(TURN)  # there is no move to make, so all is up to the proofs
 
     def _annealing(self) -> Iterator[None]:
@@ -129,6 +134,26 @@ class Solver:
             cost = prover.trial.bound
             annealer.offer(prover.trial.plan, cost if type(cost) is int else float(cost))
         self._shown = annealer.best
+        if prover.stop is not None and self.problem.prune and isinstance(self.problem.shape, Assign):
+            yield from self._test_promises()
+
+    def _test_promises(self) -> Iterator[None]:
+        """If `prune` names a check wrongly, the proof is void, and starts again without that name."""
+        annealer, problem, stop = self.annealer, self.problem, self.prover.stop
+        plans = [
+            plan for plan in (annealer.best, annealer.nearest, annealer.board.plan()) if plan is not None
+        ]
+        self.prover.stop = None  # in case time runs out here
+        for name in broken_promises(cast(Problem[Assign], problem), self.terms, plans):
+            if name is not None:
+                self.belied.append(name)
+                self.problem = replace(
+                    problem, prune=tuple(other for other in problem.prune if other != name)
+                )
+                self.prover, self._shown = Prover(self.problem, self.terms), None
+                return
+            yield
+        self.prover.stop = stop
 
     def _shrink(self) -> Iterator[None]:
         most = SHRINK + 30 * self.prover.spent
@@ -164,7 +189,7 @@ class Solver:
             vars(run).update(vars(review))
             found_at = self.history[-1][0] if self.history else self._seconds()
             run.history = [*(p for p in self.history[:-1] if p[1] > review.cost), (found_at, review.cost)]
-            if not _close(review.cost, annealer.best_cost):
+            if stop is Stop.IMPOSSIBLE or not _close(review.cost, annealer.best_cost):
                 run.stop = Stop.REFUSED
         else:
             run.nearest, run.stop = review, Stop.REFUSED

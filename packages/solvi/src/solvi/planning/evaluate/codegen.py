@@ -8,7 +8,7 @@ user's: functions and facts are bound to numbered names.
         faults = ()
         try:
             out = check0(label, piece, check0_0)
-            if out is not True and (found := fault(0, out)):
+            if out is not True and (found := fault(0, out, label, piece)):
                 faults += found
                 room -= prices[0] * found[0][1]
                 if room < 0:
@@ -38,9 +38,12 @@ Verdict = tuple[Any, Faults]
 Judge = Callable[[Hashable, Any, float], Verdict]
 """Takes a label, a piece and the room: it stops early once the price of the faults exceeds the room."""
 
+Guess = Callable[[int, Hashable, Any], float]
+"""How far off a piece is, given the number of a check that failed it without saying so."""
+
 _CHECK = """\
         out = {call}
-        if out is not True and (found := fault({number}, out)):
+        if out is not True and (found := fault({number}, out, label, piece)):
             faults += found
             room -= prices[{number}] * found[0][1]
             if room < 0:
@@ -48,13 +51,16 @@ _CHECK = """\
 """
 
 
-def compile_judge(terms: Terms, family: Family, prices: list[float], work: list[int]) -> Judge:
+def compile_judge(
+    terms: Terms, family: Family, prices: list[float], work: list[int], guess: Guess | None = None
+) -> Judge:
     """The family's judge. It counts its calls in `work[0]`.
 
     `prices` has a price for each hard check, and then one more for a part that raises.
     """
-    names: dict[str, Any] = {"prices": prices, "work": work, "fault": _fault, "number": _number}
-    names["carefully"] = partial(_carefully, terms, family)
+    fault = partial(_fault, guess)
+    names: dict[str, Any] = {"prices": prices, "work": work, "fault": fault, "number": _number}
+    names["carefully"] = partial(_carefully, terms, family, guess)
 
     def call(name: str, term: Term) -> str:
         facts = {f"{name}_{place}": fact for place, fact in enumerate(term.facts)}
@@ -74,11 +80,15 @@ def compile_judge(terms: Terms, family: Family, prices: list[float], work: list[
     return judge
 
 
-def _fault(number: int, output: Any) -> Faults:
+def _fault(guess: Guess | None, number: int, output: Any, label: Hashable, piece: Any) -> Faults:
     if type(output) is Fail and type(by := output.by) is int and 0 < by < 1 << 60:
         return ((number, by),)
-    fail = failure_in(output)
-    return () if fail is None else ((number, distance(fail)),)
+    if output is not False:
+        if (fail := failure_in(output)) is None:
+            return ()
+        if fail.by is not None:
+            return ((number, distance(fail)),)
+    return ((number, guess(number, label, piece) if guess else 1),)
 
 
 def _number(cost: Any) -> float:
@@ -87,7 +97,7 @@ def _number(cost: Any) -> float:
     return float(amount_in(cost))
 
 
-def _carefully(terms: Terms, family: Family, label: Hashable, piece: Any) -> Verdict:
+def _carefully(terms: Terms, family: Family, guess: Guess | None, label: Hashable, piece: Any) -> Verdict:
     """Run the terms one by one, to learn which of them raises. A piece on which one does is broken."""
     cost, errors = 0.0, 0
     faults: Faults = ()
@@ -95,7 +105,7 @@ def _carefully(terms: Terms, family: Family, label: Hashable, piece: Any) -> Ver
         try:
             output = terms.carefully(term, label, piece)
             if term.part.kind == "check":
-                faults += _fault(term.number, output)
+                faults += _fault(guess, term.number, output, label, piece)
             else:
                 cost += _number(output)
         except Exception as error:

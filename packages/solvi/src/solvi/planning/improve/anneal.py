@@ -39,7 +39,7 @@ class Annealer:
         self.moves = 0
         self.hot = self.cold = self.temperature = self.typical = 1.0
         self._distance = (inf, inf)
-        self._steering, self._uphill = 1.0, 0
+        self._steering, self._uphill, self._batches = 1.0, 0, 0
         self._due = self._checked = 0.0  # in moves
         self._gain = [1.0] * len(self.kinds)  # how much each kind of move has changed the score of late
         self._spent = [1.0] * len(self.kinds)  # and for how much work
@@ -118,6 +118,9 @@ class Annealer:
             self.take_stock()
         self.prices.adapt(self.temperature, stage)
         board.bound_memory()
+        self._batches += 1
+        if self._batches % 40 == 1:
+            board.learn_slopes()
         yield
 
     def _make(self, number: int, allowance: float) -> float:

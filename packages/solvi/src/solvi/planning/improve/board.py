@@ -9,7 +9,7 @@ from math import fsum, inf
 from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from ..evaluate.codegen import Faults, Judge, Verdict, compile_judge
+from ..evaluate.codegen import Faults, Guess, Judge, Verdict, compile_judge
 from ..evaluate.terms import Family, Terms
 from ..problem import Problem
 from ..shapes import Shape
@@ -97,9 +97,21 @@ class Board(ABC, Generic[C]):
     def confirm(self) -> None:
         """Make the invariant hold, if it may rest on guesses."""
 
-    def judge_of(self, family: Family) -> Judge:
+    def judge_of(self, family: Family, guess: Guess | None = None) -> Judge:
         """The judge of a family, at this board's prices."""
-        return compile_judge(self.terms, family, self.prices, self.work)
+        return compile_judge(self.terms, family, self.prices, self.work, guess)
+
+    def learn_slopes(self) -> None:
+        """Update how far off those pieces count whose checks only say False; see `slopes`."""
+
+    def fails(self, number: int, check: int) -> bool:
+        """Does this piece now fail this check?"""
+        return any(failed == check for failed, _ in self.faults.get(number, ()))
+
+    def judge_afresh(self) -> None:
+        """Forget all verdicts, those of the current plan too."""
+        self.forget()
+        self.load(self.plan())
 
     def charged(self, judge: Judge, changes: Callable[[Any, Any], int]) -> Judge:
         """A judge that adds the price of `changes(label, piece)` changes, if they have one."""

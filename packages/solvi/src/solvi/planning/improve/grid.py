@@ -13,6 +13,7 @@ from ..evaluate.terms import Terms
 from ..problem import Problem
 from ..shapes import Grid
 from .board import Board, Move, Rated
+from .slopes import Witnesses
 
 Line = tuple[Hashable, ...]
 Edit = tuple[tuple[int, Line], ...]  # rows by number, each with its new line
@@ -39,9 +40,9 @@ class GridBoard(Board[Edit]):
         values = dict.fromkeys(value for line in self.domains for domain in line for value in domain)
         self.digit = {value: (self.height + 1) ** place for place, value in enumerate(values)}
         self.before = {row: tuple(problem.before[row, at] for at in range(self.width)) for row in self.names}
-        judge = self.charged(
-            self.judge_of(terms.rows), lambda row, line: sum(map(ne, line, self.before[row]))
-        )
+        self.witnesses = Witnesses()
+        self.row_judge = self.judge_of(terms.rows, self.witnesses.distance)
+        judge = self.charged(self.row_judge, lambda row, line: sum(map(ne, line, self.before[row])))
         for row in self.names:
             self.add_piece(row, judge)
         judge = self.judge_of(terms.counts)
@@ -103,6 +104,34 @@ class GridBoard(Board[Edit]):
                 if old is not new:
                     keys[at] += digit[new] - digit[old]
             self.lines[row] = line
+
+    def learn_slopes(self) -> None:
+        """A row's witness is its own line if that passes, and otherwise the best of a few others that do."""
+        known = self.witnesses.lines
+        for row, name in enumerate(self.names if known else ()):
+            checks = [term.number for term in self.terms.rows.checks if (term.number, name) in known]
+            failed = [check for check in checks if self.fails(1 + row, check)]
+            known.update({(check, name): self.lines[row] for check in checks if check not in failed})
+            if failed:
+                lines = [self._fitted(row, line) for line in self._samples(row)]
+                faults = {line: dict(self.row_judge(name, line, inf)[1]) for line in lines}
+                for check in failed:
+                    if passing := [line for line in faults if check not in faults[line]]:
+                        known[check, name] = min(passing, key=lambda line: len(faults[line]))
+            self.memos[1 + row].clear()
+        if known:
+            self.load(self.plan())
+
+    def _samples(self, row: int) -> list[Line]:
+        """Other rows' lines, this row's witnesses, and lines of one value."""
+        name, choice = self.names[row], self.rng.choice
+        own = [line for check in range(len(self.prices)) if (line := self.witnesses.lines.get((check, name)))]
+        plain = [(choice(choice(self.domains[row])),) * self.width for _ in range(6)]
+        return [*map(tuple, own), *self.rng.choices(self.lines, k=8), *plain]
+
+    def _fitted(self, row: int, line: Line) -> Line:
+        cells = zip(line, self.allowed[row], self.lines[row], strict=True)
+        return tuple(value if value in allowed else old for value, allowed, old in cells)
 
     # Each move proposes new lines, and names the columns in which they may differ from the old.
 

@@ -13,6 +13,7 @@ from ..problem import Problem
 from ..shapes import Assign
 from .board import WHOLE, Board, Rated
 from .sight import Bundle, Sight
+from .slopes import Sizes
 
 MAX_LINKS = 5_000_000  # what the remembered options and groups may hold, in units of about 24 bytes
 CHANGES = 1  # the number of the piece that holds the price of changes
@@ -51,6 +52,7 @@ class GroupsBoard(Board[list[Option]]):
         self.allowed = [lookups[id(domain)] for domain in self.domains]
         self.components = _components({value for lookup in lookups.values() for value in lookup})
         self.before = [problem.before[item] for item in self.items]
+        self.sizes = Sizes()
         self.memo: dict[int, Verdict] = {}
         self.add_piece(None, self.judges[WHOLE])
         self.current: list[Option] = []
@@ -64,7 +66,10 @@ class GroupsBoard(Board[list[Option]]):
         self._regroup([[Bundle(family)] for family in terms.groups], plan)
 
     def _regroup(self, bundles: list[list[Bundle]], plan: Any) -> None:
-        self.kinds = [[_Kind(bundle, self.judge_of(bundle.terms)) for bundle in found] for found in bundles]
+        self.kinds = [
+            [_Kind(bundle, self.judge_of(bundle.terms, self.sizes.distance)) for bundle in found]
+            for found in bundles
+        ]
         self.kind_of: dict[int, _Kind] = {}
         self.marks, self.keys = [0, 0], [0, 0]
         self.members: list[set[int]] = [set(), set()]
@@ -131,6 +136,19 @@ class GroupsBoard(Board[list[Option]]):
                 members[group].add(item)
                 self.unconfirmed.add(group)
             self.current[item] = option
+
+    def learn_slopes(self) -> None:
+        """From the sizes of the groups that pass."""
+
+        def passing(check: int) -> list[int]:
+            kinds = (
+                k for kinds in self.kinds for k in kinds if any(t.number == check for t in k.terms.checks)
+            )
+            groups = (group for kind in kinds for group in kind.numbers.values() if self.members[group])
+            return [len(self.members[group]) for group in groups if not self.fails(group, check)]
+
+        if self.sizes.learn(passing, self.size):
+            self.judge_afresh()
 
     def forget(self) -> None:
         """All groups share one memory of verdicts."""

@@ -13,6 +13,7 @@ from ..shapes import Routes
 from .board import Board, Move
 from .nearness import Nearness
 from .rebuild import Edit, Rebuilder, Route
+from .slopes import Sizes
 
 
 class RoutesBoard(Board[Edit]):
@@ -27,7 +28,8 @@ class RoutesBoard(Board[Edit]):
         def changes(vehicle: Hashable, route: Route) -> int:
             return sum(before[item] != vehicle for item in route)
 
-        judge = self.judge_of(terms.rows)
+        self.sizes = Sizes()
+        judge = self.judge_of(terms.rows, self.sizes.distance)
         self.nearness = Nearness(judge, self.items, self.vehicles, rng)
         numbers = {
             vehicle: self.add_piece(vehicle, self.charged(judge, changes)) for vehicle in self.vehicles
@@ -103,6 +105,17 @@ class RoutesBoard(Board[Edit]):
         for number, route in change:
             self.routes[number] = route
             self.where.update(dict.fromkeys(route, number))
+
+    def learn_slopes(self) -> None:
+        """From the lengths of the routes that pass."""
+
+        def passing(check: int) -> list[int]:
+            return [
+                len(route) for n, route in enumerate(self.routes[:-1]) if route and not self.fails(n, check)
+            ]
+
+        if self.sizes.learn(passing, self.size):
+            self.judge_afresh()
 
     def forget(self) -> None:
         """Also the links between items."""
