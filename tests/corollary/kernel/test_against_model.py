@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from corollary import BeliefBase, CorollaryError, Rule, Status
-from corollary.kernel.persist import journal
+from corollary.kernel.persist import journal, snapshot_text
 from tests.corollary.kernel.helpers import Clock, refs, seconds
 from tests.corollary.kernel.invariants import check_indexes
 from tests.corollary.kernel.model import Model, Refused
@@ -244,7 +244,9 @@ class InMemory(RuleBasedStateMachine):
     def store_and_come_back(self):
         self.kb.refresh()
         self.model.refresh()
-        self.swap(BeliefBase.from_dict(json.loads(json.dumps(self.kb.to_dict())), **self.code()))
+        data = json.loads(snapshot_text.to_json(self.kb.internal.state, True))
+        assert data == self.kb.to_dict()
+        self.swap(BeliefBase.from_dict(data, **self.code()))
 
     def swap(self, twin):
         assert twin.to_dict() == self.kb.to_dict()

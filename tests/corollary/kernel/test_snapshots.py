@@ -2,17 +2,23 @@ import codecs
 import enum
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from corollary import BeliefBase, Source, Status, TrustLedger, rule
+from corollary import Belief, BeliefBase, Justification, Source, Status, TrustLedger, rule
+from corollary.files import reading
+from corollary.kernel.persist import snapshot_records
+from corollary.values import detach
 from tests.corollary.kernel.helpers import RULES, START, Clock, refs, seconds, sums
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -180,3 +186,56 @@ def test_damage_is_refused(damage, message):
     damage(data)
     with pytest.raises(ValueError, match=message):
         BeliefBase.from_dict(data, **GARDEN)
+
+
+def test_odd_text_and_zones_are_saved_as_the_snapshot_has_them(tmp_path):
+    clock, odd = Clock(), 'é"\\\n\ud800\u2028'
+    kb = BeliefBase(clock=clock)
+    for n, value in enumerate([odd[:4], 1.5, True, None, [1, {"a": 2}], odd, 10**5000]):
+        clock.now = clock.now.astimezone(timezone(timedelta(hours=n)))
+        kb.assert_(f'k"\\\ud800{n}', value, claim=odd, source=f"tool:{odd[:3]}")
+        kb.add_document(odd, odd)
+        kb.save(tmp_path / "base.json")
+        assert json.loads((tmp_path / "base.json").read_text("utf-8")) == kb.to_dict()
+        assert BeliefBase.load(tmp_path / "base.json").to_dict() == kb.to_dict()
+
+
+@given(st.data())
+def test_reading_records_quickly_agrees_with_from_dict(data):
+    kb = BeliefBase(clock=Clock())
+    for key in "abc":
+        kb.assert_(key, 1)
+        kb.derive(key * 2, abs, key)
+    snapshot = kb.to_dict()
+    kind = data.draw(st.sampled_from([Belief, Justification]))
+    rows = (
+        [entry["belief"] for entry in snapshot["beliefs"]] if kind is Belief else snapshot["justifications"]
+    )
+    row = data.draw(st.sampled_from(rows))
+    field = data.draw(st.sampled_from([*row, "reads"]))
+    row[field] = data.draw(
+        st.sampled_from([..., None, True, 1, 1.0, "", "a b", "x", [], ["x"], [1], {}, {"x": 1}])
+    )
+    if row[field] is ...:
+        del row[field]
+
+    def outcome(records):
+        try:
+            with reading():
+                return repr(list(records))
+        except ValueError:
+            return "refused"
+
+    if kind is Belief:
+        quick = snapshot_records.beliefs(snapshot["beliefs"], detach, snapshot_records.Times())
+    else:
+        quick = snapshot_records.justifications(rows, detach, snapshot_records.Times())
+    assert outcome(quick) == outcome(map(kind.from_dict, rows))
+
+
+def test_each_belief_has_its_own_metadata():
+    kb = BeliefBase()
+    first, second = kb.assert_("a", 1), kb.derive("b", abs, "a")
+    first.metadata["seen"] = True
+    assert (kb.to_dict()["beliefs"][0]["belief"]["metadata"], second.metadata) == ({"seen": True}, {})
+    assert pickle.loads(pickle.dumps((second, kb.support("b")))) == (second, kb.support("b"))

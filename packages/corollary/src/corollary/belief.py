@@ -10,7 +10,7 @@ from typing import Any
 
 from .errors import InvalidKeyError
 from .files import Convert
-from .records import TextEnum, builder, number, parse_time, typed, utc_now
+from .records import TextEnum, builder, fill_when_read, number, parse_time, typed, utc_now
 from .source import Source
 from .values import detach, format_value, values_equal
 
@@ -28,11 +28,13 @@ class Status(TextEnum):
 
 def check_key(key: str) -> str:
     """`key`, if it can name a belief."""
+    if type(key) is str and is_key(key):
+        return key
     if not (isinstance(key, str) and is_key(key)):
         raise InvalidKeyError(
             f"invalid belief key {key!r}: write some text without whitespace, '@' or braces"
         )
-    return key if type(key) is str else str.__str__(key)  # an enum member would print as its name
+    return str.__str__(key)  # an enum member would print as its name
 
 
 def parse_ref(text: str) -> tuple[str, int | None]:
@@ -78,7 +80,7 @@ class Belief:
             "source": self.source.to_dict(write),
             "confidence": self.confidence,
             "created_at": self.created_at.isoformat(),
-            "metadata": write(self.metadata) if self.metadata else {},
+            "metadata": write(self.metadata) if stored_metadata(self) else {},
         }
 
     @classmethod
@@ -103,3 +105,4 @@ class Belief:
 
 
 new_belief = builder(Belief)
+stored_metadata = fill_when_read(Belief, "metadata", lambda _: {}, keep=True)

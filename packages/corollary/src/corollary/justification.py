@@ -13,6 +13,7 @@ from .records import (
     TextEnum,
     builder,
     check_duration,
+    fill_when_read,
     number,
     parse_time,
     seconds_between,
@@ -133,4 +134,9 @@ class Justification:
         )
 
 
+def _keys_of_antecedents(record: Justification) -> tuple[str, ...]:
+    return tuple([ref.rpartition("@")[0] for ref in record.antecedents])
+
+
 new_justification = builder(Justification)
+stored_inputs = fill_when_read(Justification, "inputs", _keys_of_antecedents, keep=False)

@@ -39,6 +39,26 @@ def builder(cls: type[T]) -> Callable[..., T]:
     return build
 
 
+def fill_when_read(cls: type[T], name: str, default: Callable[[T], Any], *, keep: bool) -> Callable[[T], Any]:
+    """Let a field of a frozen dataclass with slots be built as None, and read as `default(record)`.
+
+    Few records are ever asked for some of their fields, and a million need not each hold their own. With
+    `keep`, the first reading stores the default. Returns a function that gives what is stored, None included.
+    """
+    slot = vars(cls)[name]
+    stored: Callable[[T], Any] = slot.__get__
+
+    def read(record: T) -> Any:
+        if (value := stored(record)) is None:
+            value = default(record)
+            if keep:
+                slot.__set__(record, value)
+        return value
+
+    setattr(cls, name, property(read, slot.__set__))
+    return stored
+
+
 def as_keys(keys: str | Iterable[str]) -> tuple[str, ...]:
     """A list of keys as a tuple. A lone string is one key."""
     return (keys,) if isinstance(keys, str) else tuple(keys)

@@ -32,7 +32,7 @@ from . import what_if as trial
 from .events import Erase
 from .operations import Operations
 from .ops import erasure
-from .persist import snapshot
+from .persist import snapshot, snapshot_text
 from .persist.calls import origin_of
 from .persist.durable import DurableTransaction
 from .persist.loading import replay_into
@@ -107,8 +107,8 @@ class BeliefBase(Operations):
 
     def save(self, path: PathLike) -> None:
         """Write a snapshot to a JSON file. If that is interrupted, the file stays as it was."""
-        with collector_paused():
-            content = snapshot.to_json(self.to_dict())
+        with self.internal.lock, collector_paused():
+            content = snapshot_text.to_json(self._state, self._own_ledger)
         write_atomically(path, content)
 
     @classmethod

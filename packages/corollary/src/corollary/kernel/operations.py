@@ -156,9 +156,9 @@ class Operations(Queries):
         metadata: Mapping[str, Any] | None = None,
     ) -> Belief:
         """Believe `rule(*values of inputs)` for as long as the inputs are `IN` and no `unless` key is."""
-        key = check_key(key)
-        state = self._state
-        with self._change as now:
+        key, internal = check_key(key), self.internal
+        with internal.change as now:
+            state = internal.state
             if state.expiries:
                 state.refresh(now)
             found = state.rules.find(rule)

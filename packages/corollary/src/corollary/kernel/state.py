@@ -211,8 +211,7 @@ class State:
         old_reasons = [node.reason for node in changed]
         self.trail.append((_unlog, log, len(before), len(log.direct), changed, old_reasons))
         for node in changed:
-            if node not in before:
-                before[node] = not node.live
+            before.setdefault(node, not node.live)
         give_reasons(changed, self.supports.of)
         for node, was_live in zip(reasons, were_live, strict=True):
             if node.live is not was_live:
@@ -223,30 +222,43 @@ class State:
 
     def _believe(self, event: events.Believe) -> list[Node]:
         graph, record, belief = self.graph, event.justification, event.belief
-        node = graph.add_node(belief, record.conclusion) if belief else graph.nodes[record.conclusion]
-        link = graph.add_link(record, node, event.action)
-        graph.issued += 1
-        self.trail.append((State._unbelieve, self, link, belief is not None))
-        if belief and link.missing == 1 and record.valid_until is None and node.name not in graph.gates:
-            # The commonest case by far: a new revision comes in, and no other label can change.
-            self.labels.admit(link)
-            if record.reads:
-                self.watches.watch(link)
+        link = graph.add_believed(belief, record, event.action) if belief else None
+        if link:
+            node = link.node
+            graph.issued += 1
+            self.labels.live_count += 1
+            self.trail.append((State._unbelieve, self, link, True))
             node.reason, changed = why_in(link), [node]
             self.changes.before[node] = False
             if event.action == "assert":
                 self.changes.direct[node] = None
-            if self.indexes or self.watches.active or node.name in self.constraints.by_key:
+            if record.reads:
+                self.watches.watch(link)
+            if self.indexes or self.watches.active or self.constraints.by_key:
                 self._notice(changed)
         else:
-            changed = self._settle_arrival(link, event.replaces)
+            node = graph.add_node(belief, record.conclusion) if belief else graph.nodes[record.conclusion]
+            link = graph.add_link(record, node, event.action)
+            graph.issued += 1
+            self.trail.append((State._unbelieve, self, link, belief is not None))
+            changed = self._settle_arrival(link, event.replaces, is_new=belief is not None)
         if event.supersedes:
             self._supersede(event.supersedes, link)
         self.history.append(link)
         return changed
 
-    def _settle_arrival(self, link: Link, replaces: str | None) -> list[Node]:
-        record = link.record
+    def _settle_arrival(self, link: Link, replaces: str | None, is_new: bool) -> list[Node]:
+        record, node = link.record, link.node
+        if is_new and link.missing == 1 and record.valid_until is None and node.name not in self.graph.gates:
+            # Nothing rests on a new revision yet, so no other label can change.
+            self.labels.admit(link)
+            self.watches.watch(link)
+            node.reason = why_in(link)
+            self.changes.before[node] = False
+            if link.action == "assert":
+                self.changes.direct[node] = None
+            self._notice([node])
+            return [node]
         if not record.expired(record.created_at):
             self.switch_on(link)
         if replaces:

@@ -17,6 +17,7 @@ OUTDATED = "outdated by a key that its rule had not seen"
 
 # Very many revisions have the same few reasons, and can share the text.
 _derived_via = lru_cache(256)("derived via rule:{}".format)
+_asserted_by = lru_cache(256)("asserted by {}".format)
 _restored_via = lru_cache(256)("support restored via rule:{}".format)
 
 
@@ -87,6 +88,8 @@ def why_in(link: Link) -> str:
         return _derived_via(record.rule)
     if record.kind == "model":
         return f"derived by {record.source}"
+    if link.action != "renew" and not record.source.detail:
+        return _asserted_by(record.source.id)
     return f"{'renewed' if link.action == 'renew' else 'asserted'} by {record.source}"
 
 

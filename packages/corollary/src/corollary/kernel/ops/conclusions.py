@@ -95,18 +95,16 @@ def conclude(
         ref = f"{name}@{revision}"
         belief = new_belief(
             name, value if type(value) in SCALARS else detach(value), step.source, revision, claim,
-            step.confidence, now, detach(dict(metadata)) if metadata else {},
+            step.confidence, now, detach(dict(metadata)) if metadata else None,
         )  # fmt: skip
     if unless or graph.gates:
         _refuse_circular_defeat(graph, name, node, ants, unless)
-    refs, keys = [], []
+    refs = []
     for ant in ants:
         refs.append(ant.ref)
-        keys.append(ant.name)
     record = new_justification(
-        f"j{graph.issued + 1}", ref, step.kind, tuple(refs), unless,
-        tuple(keys) if step.inputs is None else step.inputs, step.source, step.rule, step.formula,
-        step.confidence, None, None, step.note, now, step.reads,
+        f"j{graph.issued + 1}", ref, step.kind, tuple(refs), unless, step.inputs, step.source, step.rule,
+        step.formula, step.confidence, None, None, step.note, now, step.reads,
     )  # fmt: skip
     if node and not again and _repeats(record, node.links[-1]):
         return belief

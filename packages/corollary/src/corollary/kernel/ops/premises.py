@@ -53,7 +53,7 @@ def assert_premise(
         prior, valid_until, half_life, "", now, None,
     )  # fmt: skip
     if node is None:
-        extras = detach(dict(metadata)) if metadata else {}
+        extras = detach(dict(metadata)) if metadata else None
         belief = new_belief(name, detach(value), source, revision, claim, prior, now, extras)
         state.apply(Believe("assert", record, belief, None, rivals))
         return belief

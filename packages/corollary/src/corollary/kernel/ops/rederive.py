@@ -13,6 +13,7 @@ from ...belief import Belief
 from ...changes import Derived, Pending, Rederivation
 from ...errors import CircularDefeatError, FormulaError, RuleError
 from ...evidence.conclusions import Conclusion, task_of
+from ...justification import stored_inputs
 from ...records import check_fraction, instant, typed
 from ...rules import Rule
 from ...source import Source
@@ -115,7 +116,9 @@ class Repair:
         key = self._keys.get(name)
         if key is None or not (links := recipes(key.revisions[-1])):
             return [member for _, member in self._state.watches.members_for(name)]
-        return [ant.name for ant in links[0].ants] if links[0].record.reads else links[0].record.inputs
+        record = links[0].record
+        given: tuple[str, ...] | None = None if record.reads else stored_inputs(record)
+        return [ant.name for ant in links[0].ants] if given is None else given
 
     def _is_wanted(self, name: str) -> bool:
         state, key = self._state, self._keys.get(name)

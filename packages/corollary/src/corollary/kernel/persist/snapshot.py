@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from ...belief import Belief
-from ...changes import Event, new_event
+from ...changes import Event
 from ...files import Convert, write_values
 from ...justification import Justification
-from ...records import check_fraction, parse_time, texts, typed
+from ...records import check_fraction, texts, typed
 from ...trust import TrustPolicy
 from ..state import State
 from ..tms.changelog import ChangeLog
 from ..tms.graph import Cell, Gate, Graph, Link, Node
 from ..tms.order import components
 from ..tms.watches import Family
+from . import snapshot_records
 
 FORMAT = "corollary.beliefbase"
 PLAIN_VERSION = 2
@@ -25,20 +26,22 @@ TAGGED_VERSION = 3
 TRACKED_VERSION = 4  # tagged too, with a `for_each` or a justification that has `reads`
 
 
-def to_dict(state: State, with_ledger: bool) -> dict[str, Any]:
-    """The snapshot of a base."""
+def to_dict(
+    state: State, with_ledger: bool, records: Callable[[State, Convert], dict[str, Any]] | None = None
+) -> dict[str, Any]:
+    """The snapshot of a base. `records` may take the place of `dump`."""
     state.graph.recall()
     families = [family.to_list() for _, family in sorted(state.watches.families.items())]
     tracked = bool(families) or any(
         link.record.reads for node in state.graph.nodes.values() for link in node.links
     )
-    contents, tagged = write_values(lambda write: dump(state, write), always_tagged=tracked)
+    contents, tagged = write_values(lambda write: (records or dump)(state, write), always_tagged=tracked)
     version = TRACKED_VERSION if tracked else TAGGED_VERSION if tagged else PLAIN_VERSION
     data = {"format": FORMAT, "version": version, **contents}
     if tracked:
         outdated = [link.record.id for link in state.graph.links() if link.off and link.record.reads]
         data |= {"for_each": families, "outdated": outdated}
-    if any(len(key.revisions) + 1 < key.next_revision() for key in state.graph.keys.values()):
+    if any(len(key.revisions) < key.revisions[-1].belief.revision for key in state.graph.keys.values()):
         data["compacted"] = True
     if with_ledger:
         data["ledger"] = state.ledger.to_dict()
@@ -47,38 +50,35 @@ def to_dict(state: State, with_ledger: bool) -> dict[str, Any]:
     return data
 
 
-def to_json(data: dict[str, Any]) -> bytes:
-    """A snapshot as indented JSON."""
-    import pydantic_core  # the standard library indents in pure Python, at a tenth of the speed
-
-    try:
-        return pydantic_core.to_json(data, indent=2) + b"\n"
-    except pydantic_core.PydanticSerializationError:  # text that is not valid Unicode
-        return json.dumps(data, indent=2).encode() + b"\n"
-
-
 def dump(state: State, write: Convert) -> dict[str, Any]:
     """The beliefs, justifications, documents and history, with users' values passed through `write`."""
     history = state.whole_history()
     nodes = list(state.graph.in_order())
-    reasons = ((node.ref, node.reason or state.earlier_reasons.get(node.ref)) for node in nodes)
     return {
-        "beliefs": [
-            {
-                "belief": node.belief.to_dict(write),
-                "retracted": node.retracted is not None,
-                "retract_reason": node.retracted or "",
-            }
-            for node in nodes
-        ],
+        "beliefs": [belief_entry(node, write) for node in nodes],
         "justifications": [link.record.to_dict(write) for link in state.graph.links()],
         "documents": dict(state.documents),
-        "reasons": {ref: reason for ref, reason in reasons if reason},
+        "reasons": reasons(state, nodes),
         "history": [
             {"at": event.at.isoformat(), "action": event.action, "ref": event.ref, "detail": event.detail}
             for event in history
         ],
     }
+
+
+def belief_entry(node: Node, write: Convert) -> dict[str, Any]:
+    """A revision as a snapshot holds it."""
+    retracted = node.retracted is not None
+    return {
+        "belief": node.belief.to_dict(write),
+        "retracted": retracted,
+        "retract_reason": node.retracted or "",
+    }
+
+
+def reasons(state: State, nodes: list[Node]) -> dict[str, str]:
+    """The reason for each revision's last change, by ref."""
+    return {node.ref: why for node in nodes if (why := node.reason or state.earlier_reasons.get(node.ref))}
 
 
 def fill(
@@ -92,21 +92,23 @@ def fill(
     graph = state.graph
     for name, text in typed(data.get("documents", {}), dict, "documents").items():
         state.documents[name] = typed(text, str, "a document")
-    history = [_event(entry) for entry in typed(data.get("history", []), list, "history")]
+    times = snapshot_records.Times()
+    history = list(snapshot_records.events(typed(data.get("history", []), list, "history"), times))
     state.history += history
-    _add_nodes(graph, typed(data["beliefs"], list, "beliefs"), history, read, data.get("compacted") is True)
+    entries = typed(data["beliefs"], list, "beliefs")
+    beliefs = zip(entries, snapshot_records.beliefs(entries, read, times), strict=True)
+    _add_nodes(graph, beliefs, history, data.get("compacted") is True)
     for ref, reason in typed(data.get("reasons", {}), dict, "reasons").items():
-        if ref in graph.nodes:
-            graph.nodes[ref].reason = typed(reason, str, "a reason")
-    records = [
-        Justification.from_dict(j, read) for j in typed(data["justifications"], list, "justifications")
-    ]
+        if node := graph.nodes.get(ref):
+            node.reason = reason if type(reason) is str else typed(reason, str, "a reason")
+    entries = typed(data["justifications"], list, "justifications")
+    records = list(snapshot_records.justifications(entries, read, times))
     if version == 1:
         records = [_unfold_trust(record, state.trust) for record in records]
     _add_links(graph, records)
     outdated = set(texts(data.get("outdated", ()), "outdated"))
     families = [Family.of(*row) for row in typed(data.get("for_each", []), list, "for_each")]
-    label(state, lambda record: record.id in outdated or expired(record), families)
+    label(state, (lambda j: j.id in outdated or expired(j)) if outdated else expired, families)
 
 
 def label(state: State, expired: Callable[[Justification], bool], families: Iterable[Family]) -> None:
@@ -124,37 +126,31 @@ def label(state: State, expired: Callable[[Justification], bool], families: Iter
         state.watches.declare(family.target.text, family)
 
 
-def _event(entry: Mapping[str, Any]) -> Event:
-    action, ref, detail = entry["action"], entry["ref"], entry.get("detail", "")
-    if not type(action) is type(ref) is type(detail) is str:
-        raise TypeError("the action, ref and detail of an event must be strings")
-    return new_event(parse_time(entry["at"]), action, ref, detail)
-
-
 def _add_nodes(
-    graph: Graph, entries: list[Any], history: list[Event], read: Convert, compacted: bool
+    graph: Graph, beliefs: Iterable[tuple[Any, Belief]], history: list[Event], compacted: bool
 ) -> None:
-    for entry in entries:
-        belief = Belief.from_dict(entry["belief"], read)
+    for entry, belief in beliefs:
         key = graph.keys.get(belief.key)
         skipped = belief.revision - (key.next_revision() if key else 1)
         if skipped < 0 or (skipped and not compacted):
             raise ValueError(f"the revisions of {belief.key!r} are not numbered 1, 2, 3 and so on")
         node = graph.add_node(belief, belief.ref)
         node.note_stand_ins()
-        if typed(entry.get("retracted", False), bool, "retracted"):
+        if (retracted := entry.get("retracted", False)) is not False and typed(retracted, bool, "retracted"):
             node.retracted = typed(entry.get("retract_reason") or "", str, "retract_reason")
     # The file groups revisions by key, so only the history tells in what order they were made.
-    made = dict.fromkeys([*(event.ref for event in history if event.ref in graph.nodes), *graph.nodes])
-    for seq, ref in enumerate(made, 1):
-        graph.nodes[ref].seq = seq
+    made = dict.fromkeys([*map(graph.nodes.get, map(attrgetter("ref"), history)), *graph.nodes.values()])
+    for seq, node in enumerate(filter(None, made), 1):
+        node.seq = seq
 
 
 def _add_links(graph: Graph, records: list[Justification]) -> None:
-    if len({record.id for record in records}) < len(records):
+    ids = {record.id for record in records}
+    if len(ids) < len(records):
         raise ValueError("two justifications have the same id")
     for record in records:
-        check_fraction(record.confidence)
+        if not 0 <= record.confidence <= 1:
+            check_fraction(record.confidence)
         if record.kind == "premise" and (record.antecedents or record.unless):
             raise ValueError(f"premise {record.id} cannot have antecedents")
         if record.kind == "rule" and not record.rule:
@@ -162,8 +158,8 @@ def _add_links(graph: Graph, records: list[Justification]) -> None:
         if record.reads and record.kind != "rule":
             raise ValueError(f"{record.id} has reads, but is no rule's")
         graph.add_link(record, graph.nodes[record.conclusion])
-        if record.id[:1] == "j" and record.id[1:].isdecimal():
-            graph.issued = max(graph.issued, int(record.id[1:]))
+    numbers = [id[1:] for id in ids if id[:1] == "j"]
+    graph.issued = max(map(int, filter(str.isdecimal, numbers)), default=0)
     if bare := next((node for node in graph.nodes.values() if not node.links), None):
         raise ValueError(f"{bare.ref} has no justification")
 

@@ -38,9 +38,9 @@ class ChangeLog:
 
     def net(self) -> list[Change]:
         """A change for each node whose label is not what it was."""
-        kinds = ChangeKind.OUT, ChangeKind.IN
+        came, went = ChangeKind.IN, ChangeKind.OUT
         return [
-            new_change(kinds[node.live], node.belief, node.reason or self.reasons.get(node, ""))
+            new_change(went if was_live else came, node.belief, node.reason or self.reasons.get(node, ""))
             for node, was_live in self.before.items()
             if node.live is not was_live
         ]

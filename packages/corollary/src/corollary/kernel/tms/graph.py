@@ -361,6 +361,44 @@ class Graph:
         self.by_source[record.source.id].append(link)
         return link
 
+    def add_believed(self, belief: Belief, record: Justification, action: str) -> Link | None:
+        """`add_node` and `add_link` in one, for a new key that comes `IN` and so changes no other label.
+
+        That is the commonest change by far. For any other, this does nothing and returns None.
+        """
+        name, nodes, ants = belief.key, self.nodes, []
+        if name in self.keys or name in self.gates or record.unless or record.valid_until is not None:
+            return None
+        for ref in record.antecedents:
+            ants.append(ant := nodes[ref])
+            if not ant.live:
+                return None
+        key, node, link = Key(), Node(), Link()
+        key.name = node.name = name
+        key.seq = node.seq = node.stamp = link.seq = self.tick()
+        key.revisions = key.live = (node,)
+        node.belief = belief
+        node.key = key
+        node.links = node.valid = (link,)
+        node.users = []
+        node.live = True
+        node.retracted = node.parked = node.worth = node.readers = node.recipes = link.parked_at = None
+        node.reason = node.lacks = link.lost = ""
+        link.record = record
+        link.node = node
+        link.action = action
+        link.ants = needs = tuple(ants)
+        link.needs = needs
+        link.late = link.off = False
+        link.missing = link.since = 0
+        node.ref = ref = record.conclusion
+        self.keys[name] = key
+        nodes[ref] = node
+        for ant in ants:
+            ant.users.append(link)
+        self.by_source[record.source.id].append(link)
+        return link
+
     def remove_link(self, link: Link) -> None:
         """Take a justification that is off out of the graph."""
         link.unpark()
