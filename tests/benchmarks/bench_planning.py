@@ -1,6 +1,6 @@
 """`solve` on the public planning instances and on sick calls, beside OR-Tools CP-SAT.
 
-    python bench_planning.py [instances|puzzles|repairs ...]
+    python bench_planning.py [instances|puzzles|repairs|workers ...]
 
 Each side has one worker and the same time. On an instance the two run at once, on a core each. CP-SAT runs
 under `$PEER_PYTHON`, which needs the `ortools` package.
@@ -133,7 +133,6 @@ def repairs(data):
             if (other := cp_sat(sick, 20)) and other["exact"]:
                 assert not runs[-1].exact or runs[-1].cost == other["cost"]
                 equal.append(runs[-1].cost == other["cost"])
-            print(runs[-1].cost, other, runs[-1].history[-1:], file=sys.stderr)
         slowest = max(run.history[-1][0] for run in runs if run.history)
         proved = sum(run.exact for run in runs)
         print(
@@ -142,12 +141,19 @@ def repairs(data):
         )
 
 
+def workers(data):
+    print("| In 10 s | One worker | Two workers | Moves, two to one |\n|---|--:|--:|--:|")
+    for instance in (one for one in data if one["name"] in ("curtois-11", "X-n139-k10", "comp04")):
+        one, two = (solve(*MODELS[instance["kind"]](instance)[:3], workers=number) for number in (1, 2))
+        print(f"| {instance['name']} | {one.cost} | {two.cost} | {two.moves / one.moves:.2f} |", flush=True)
+
+
 def main():
     if not os.environ.get("SHARED_DATA"):
         print("Planning: skipped, since SHARED_DATA is not set")
         return
     lines = (Path(os.environ["SHARED_DATA"]) / "planning" / "instances.jsonl").read_text(encoding="utf-8")
-    for table in (instances, puzzles, repairs):
+    for table in (instances, puzzles, repairs, workers):
         if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
             table([json.loads(line) for line in lines.splitlines()])
             print()

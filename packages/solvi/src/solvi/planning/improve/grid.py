@@ -178,10 +178,12 @@ class GridBoard(Board[Edit]):
         )
 
     def copy(self, limit: float) -> float | None:
-        """Take over a block from another row."""
+        """Take over a block from another row; a broken row may take all of it."""
         row, other = self._two_rows()
         start, end = self._block(_LONG_LENGTHS)
         line = self.lines[row]
+        if 1 + row in self.faults and self.random() < 0.3:  # rows often have much the same rules
+            return self._rewrite(row, self._fitted(row, self.lines[other]), range(self.width), limit)
         return self._rewrite(
             row, line[:start] + self.lines[other][start:end] + line[end:], range(start, end), limit
         )
