@@ -3,6 +3,7 @@
 import random
 import statistics
 import time
+import warnings
 from collections import Counter
 from contextlib import suppress
 
@@ -100,5 +101,6 @@ def parsing():
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "this agent's confidence has sunk")  # the table shows it
     long_lived()
     parsing()

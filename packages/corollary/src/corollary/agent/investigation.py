@@ -51,8 +51,9 @@ def _is_wanted(kb: BeliefBase, lost: Belief) -> bool:
 
 def _job(agent: Context, lost: Belief, reason: Justification) -> Job:
     kb = agent.kb
+    first = kb.revisions(lost.key)[0]
     # A claim does not record its task. The first answer that rested on it does.
-    following = [lost] if is_answer_key(lost.key) else kb.dependents(kb.revisions(lost.key)[0].ref)
+    following = [lost] if is_answer_key(lost.key) else kb.dependents(first.ref)
     answer = next((belief for belief in following if is_answer_key(belief.key)), None)
     task = (answer and kb.justifications(answer.ref)[0].note) or reason.source.detail.get("task")
     settings = answer.metadata.get("run", {}) if answer else {}
@@ -80,7 +81,9 @@ def _job(agent: Context, lost: Belief, reason: Justification) -> Job:
         answer_key=answer.key if answer and _is_wanted(kb, kb.latest(answer.key)) else None,
         unless=reason.unless,
         hint="\n".join(hints),
-        written=dict.fromkeys(reason.inputs),  # shown even if they share no word with the task
+        # These are shown even if they share no word with the task. They are the first run's, since each
+        # repair rests on all that it was shown, and the latest's would grow with every repair.
+        written=dict.fromkeys(kb.justifications(first.ref)[0].inputs),
     )
 
 

@@ -30,6 +30,7 @@ class Relevance:
         self._kb, self._task, self._scope, self._may_show = kb, task, scope, may_show
         self._finder = kb.internal.reading().index(Finder)
         self._task_words = words(task)
+        self._covered: dict[str, set[str]] = {}  # the task's words that each key's belief has
 
     def matching(self, query: str) -> Iterator[Belief]:
         """The beliefs that match a query and may be shown, best first."""
@@ -72,7 +73,9 @@ class Relevance:
         return chosen
 
     def _covered_by(self, belief: Belief) -> set[str]:
-        return self._task_words & words(searchable(belief))
+        if belief.key not in self._covered:
+            self._covered[belief.key] = self._task_words & words(searchable(belief))
+        return self._covered[belief.key]
 
     def _may_be_relevant(self, belief: Belief) -> bool:
         """A model words its conclusions like its tasks, so they would match later tasks on other subjects
