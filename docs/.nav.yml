@@ -2,18 +2,21 @@
 nav:
   - Home: index.md
   - Tutorials:
+      - tutorials/roster-a-team.md
       - tutorials/*.md
       - examples.md
       - Example programs: [examples/**/*.md]
   - solvi:
       - solvi/index.md
       - Guides:
+          - solvi/guides/planning.md
+          - solvi/guides/plan-files.md
           - solvi/guides/decisions.md
-          - solvi/guides/plan*.md
           - solvi/guides/search.md
           - solvi/guides/big-searches.md
           - solvi/guides/refine.md
           - solvi/guides/storage.md
+          - solvi/guides/seals.md
           - solvi/guides/seals.md
           - solvi/guides/testing.md
           - solvi/guides/*.md
@@ -22,14 +25,17 @@ nav:
       - corollary/index.md
       - Guides:
           - corollary/guides/beliefs.md
+          - corollary/guides/tracked-rules.md
           - corollary/guides/confidence.md
           - corollary/guides/citations.md
+          - corollary/guides/tables-and-files.md
           - corollary/guides/proofs.md
           - corollary/guides/durable-base.md
           - corollary/guides/agent.md
           - corollary/guides/models.md
           - corollary/guides/*.md
       - Reference: [corollary/reference/*.md]
+  - glossary.md
   - API:
       - api/index.md
       - solvi: [api/solvi/solvi.md, api/solvi/*.md]

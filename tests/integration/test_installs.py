@@ -28,8 +28,17 @@ TESTS_OF_EXTRAS = [
     "test_frameworks",
     "dask_cluster",
     "pandas",
+    "test_seals",
     "(postgres and test_log_formats)",
 ]
+# The `embed` extra downloads a model, so no ordinary test uses it.
+SEARCH_BY_MEANING = """
+from corollary import BeliefBase, LocalEmbedder
+kb = BeliefBase(embed=LocalEmbedder())
+kb.assert_("car", "a red automobile")
+kb.assert_("lunch", "soup and bread")
+print(kb.search("vehicle")[0].key)
+"""
 
 
 def run(*command, cwd, stdin="", **variables):
@@ -75,6 +84,9 @@ def use_solvi(solvi, folder):
     command = next(line for line in lines if line.startswith("solvi search"))
     found = run("bash", "-c", f"{command} --json", cwd=project, PATH=f"{solvi.parent}:{os.environ['PATH']}")
     assert json.loads(found)["exact"]
+    run(solvi, "init", "team", "--template", "roster", cwd=folder)
+    run(solvi, "plan", "catalog.py", "--budget", "20000", "--html", "roster.html", cwd=folder / "team")
+    assert "Costs by rule" in (folder / "team" / "roster.html").read_text("utf-8")
     run(solvi, "hook", "install", "--project", project, cwd=project)
     call = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}, "cwd": str(project)}
     assert '"deny"' in run(solvi, "hook", "pre-command", cwd=project, stdin=json.dumps(call))
@@ -150,3 +162,4 @@ def test_the_lower_bounds_without_extras(package, pages, tmp_path):
 def test_the_lower_bounds_of_every_extra(tmp_path):
     programs = install_lowest(["tracecore", "solvi", "corollary"], tmp_path, "--all-extras")
     run_tests(programs, ["-k", " or ".join(TESTS_OF_EXTRAS)])
+    assert run(programs / "python", "-c", SEARCH_BY_MEANING, cwd=tmp_path).strip() == "car"

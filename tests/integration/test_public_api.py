@@ -63,6 +63,9 @@ columns(fact)
 counts(fact)
 groups(fact, by=None)
 Review: plan legal broken cost costs changes replay(catalog) to_dict()
+Review: to_html(path=None, *, title=None, points=None, depot=None) to_csv(path=None) to_frame()
+read_csv(path, columns)
+read_plan(path, shape)
 PlanRun: nearest history exact why_exact conflict why_conflict from_dict(data, catalog=None)
     """,
     "solvi.refine": """

@@ -74,3 +74,24 @@ def test_workers_get_a_module_that_they_could_not_import(solvi):
     line = "search my.plan.py:system example.json --question plan --into order --space my.plan.py:space"
     line += " --objective waiting --minimize --json"
     assert json.loads(process(f"{line} --workers 2").stdout)["best"] == solvi(line)["best"]
+
+
+def test_a_plan_has_a_live_line_and_outlasts_ctrl_c_and_a_closed_pipe(solvi):
+    solvi("init --template roster")
+    Path("impatient.py").write_text(
+        "import itertools, signal\n"
+        "from catalog import cat, prepare, shape\n"
+        "calls = itertools.count()\n"
+        "@cat.cost\n"
+        "def pressing(plan):\n"
+        "    if next(calls) == 200: signal.raise_signal(signal.SIGINT)\n"
+        "    return 0\n"
+    )
+    shown = on_a_terminal("plan catalog.py --budget 9000 --csv first.csv")
+    assert re.search(r"plan: [\d.]+ s, [\d,]+ moves", shown)
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = "plan impatient.py --start first.csv --time-limit 100 --save run.json --csv second.csv"
+    assert process(line, stdout=writer).returncode == 0
+    os.close(writer)
+    assert json.loads(Path("run.json").read_text())["stop"] == "cancelled" and Path("second.csv").exists()

@@ -51,7 +51,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Decisions from plain functions and hard checks: searched exactly, stored and replayed."""
+    """Plans and decisions from plain Python rules: solved, stored and replayed."""
 
 
 def main(args: Sequence[str] | None = None) -> None:

@@ -141,15 +141,17 @@ def plan(
             with interruptible() as interrupted:
                 result = planning.solve(target, given, form, storage=store, cancel=interrupted, **options)
         data = result.to_dict() if save or as_json else {}
-    # The result is shown first, so that a file which cannot be written does not cost the search.
-    if as_json:
-        print_json(data)
-    else:
-        print_plan(result)
+    # Neither a closed pipe nor a file that cannot be written may cost the whole search.
+    try:
+        if as_json:
+            print_json(data)
+        else:
+            print_plan(result)
+    except (BrokenPipeError, SystemExit):  # rich exits when its pipe is closed
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if save:
         write_atomically(save, json.dumps(data).encode())
-        say(f"wrote {save}", "dim", stderr=as_json)
-    write_plan(result, html, csv, as_json)
+    write_plan(result, html, csv, as_json, save)
     finish(result.legal and (not exact or getattr(result, "exact", False)))
 
 
@@ -164,16 +166,19 @@ def _check_outputs(outputs: list[Path], inputs: list[str]) -> None:
         check_output(path)
 
 
-def write_plan(result: Review, html: Path | None, csv: Path | None, as_json: bool) -> None:
+def write_plan(
+    result: Review, html: Path | None, csv: Path | None, as_json: bool, saved: Path | None = None
+) -> None:
     """Write the files that were asked for. Without a plan, an earlier CSV file is left as it is."""
-    if html:
-        result.to_html(html)
-        say(f"wrote {html}", "dim", stderr=as_json)
     if csv and result.plan is None:
         warn(f"{csv} was not written, because there is no legal plan")
-    elif csv:
+        csv = None
+    if csv:
         result.to_csv(csv)
-        say(f"wrote {csv}", "dim", stderr=as_json)
+    if html:
+        result.to_html(html)
+    for path in filter(None, (saved, html, csv)):
+        say(f"wrote {path}", "dim", stderr=as_json)
 
 
 def print_plan(result: Review) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,11 +28,11 @@ def prepared(module: ModuleType, state: Any) -> Any:
             f"cannot read {error.filename}: {error.strerror}" if error.filename else error_text(error)
         ) from error
     except ValueError as error:
-        if ", line " not in str(error):
+        if not re.search(r"(?i)\.(csv|tsv|txt)\b", str(error)):
             raise
         raise Misuse(
             str(error)
-        ) from error  # it names the place in the data, which says more than that in the code
+        ) from error  # it names the file at fault, so the line of code would only distract
     return state if result is None else result
 
 
