@@ -68,6 +68,12 @@ def test_a_grid_that_a_spreadsheet_saved_again(saved, text):
     assert read_plan(saved(text), GRID) == ROSTER
 
 
+def test_values_that_look_alike_stay_apart(saved):
+    values = ["=a", "'=a", "a", "A", "007", 7, 1e-05]
+    plan, shape = dict(enumerate(values)), Assign(dict.fromkeys(range(len(values)), values))
+    assert read_plan(saved(judged(plan, shape).to_csv().replace("1e-05", "1.00E-05")), shape) == plan
+
+
 def test_times_tuples_and_sorted_lines(saved):
     shape = Assign({("maths", 1): [(time(14), "A"), (time(9), "B")]})
     text = "Item 1,Item 2,Value 1,Value 2\nmaths,1.0,2:00 PM,a\n"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from numbers import Number
@@ -28,7 +28,7 @@ _LONGEST_DATE = 40
 def written(value: Any) -> str:
     """A value as a cell. Text that a spreadsheet would take for something else gets a leading apostrophe."""
     text = text_of(value)
-    if isinstance(value, Number | date) and not isinstance(value, Enum):
+    if isinstance(value, Number | date | time) and not isinstance(value, Enum):
         return text
     return f"'{text}" if _MISREAD.fullmatch(text) and not _SAFE.fullmatch(text) else text
 
@@ -43,7 +43,7 @@ def meanings(text: str) -> list[Hashable]:
     from tracecore.support.textmatch import read_dates  # its patterns are slow to compile
 
     text = folded(text).removeprefix("'")
-    if re.fullmatch(r"[+-]?\d+(?:[.,]\d+)?", text):
+    if re.fullmatch(r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]\d\d?)?", text):
         return [Decimal(text.replace(",", "."))]
     day, clock = text, ""
     if found := re.search(r"(?:^|[ t])(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])m)?$", text):
@@ -61,8 +61,7 @@ class Known:
     def __init__(self, values: Iterable[Any]) -> None:
         self._exact: dict[str, list[Any]] = {}
         for _, value in dict.fromkeys((type(value), value) for value in values):
-            for text in {written(value), text_of(value)}:
-                self._exact.setdefault(text, []).append(value)
+            self._exact.setdefault(written(value), []).append(value)
         self._loose: dict[Hashable, list[Any]] = {}
 
     def matches(self, cell: str) -> list[Any]:
