@@ -61,6 +61,7 @@ def test_only_text_that_a_spreadsheet_would_change_is_marked():
     [
         "\ufeffrow;04.03.2026;03.04.2026\r\nZoë;9-17;-\r\n7;Late;Late\r\n;;\r\n",
         "Ward 3,,\n\nName,3/4/2026,4/3/2026\n'007, late ,LATE\n\nzoe\u0308,'9-17,-\n",
+        "2026-04-03,2026-03-04,row\n-,9-17,Zoë\nLate,Late,007\n",
         "sep=\t\nrow\t3 April 2026\t2026-03-04 00:00:00\t\nZoë\t-\t9-17\t\n007\tLate\tLate\t\n",
     ],
 )

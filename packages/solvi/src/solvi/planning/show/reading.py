@@ -11,7 +11,7 @@ from ...support.wording import show
 from ..shapes import Assign, Grid, Order, Routes, Shape
 from .cells import Known, meanings, written
 from .sheet import Path, Row, read_columns, read_sheet
-from .table import ITEM, POSITION, VALUE, VEHICLE, Field, values_of
+from .table import ITEM, POSITION, ROW, VALUE, VEHICLE, Field, values_of
 
 _NONE = object()
 
@@ -103,14 +103,16 @@ def _grid(path: Path, shape: Grid) -> dict[Any, tuple[Any, ...]]:
 
 def _headings_among(cells: list[str], headings: Known, shape: Grid) -> int:
     """Each heading counts once, or a row of numbers could pass for the header of numbered columns."""
-    return len({found for cell in cells[1:] for found in headings.matches(cell)})
+    return len({found for cell in cells for found in headings.matches(cell)})
 
 
 def _columns(header: Row, headings: Known, shape: Grid) -> list[int | None]:
     """Where each of the Grid's columns stands in the file, or None."""
     wanted = list(map(written, shape.columns))
     found = [
-        (at, matches) for at, cell in enumerate(header.cells) if at and (matches := headings.matches(cell))
+        (at, matches)
+        for at, cell in enumerate(header.cells)
+        if (at or cell != ROW) and (matches := headings.matches(cell))
     ]
     if wanted and not found:
         raise ValueError(f"{header.place} has none of the Grid's columns, such as {show(wanted[0])}")
