@@ -19,7 +19,7 @@ from ..source import Source
 from ..tools import Tool
 from ..tools.definition import by_name
 from ..trust import TrustPolicy
-from .context import Context
+from .context import Context, is_conservative
 from .job import TASK_DOCUMENT, Job
 from .modes import Awaiting, Blocking, finish
 from .records import Dependencies, NarrowResult, Report, StepRecord
@@ -186,7 +186,7 @@ class Agent(Context):
 
     def _watched(self, report: Report) -> Report:
         """Warn, once, when answers grow less sure only because each rests on all before it."""
-        if self._has_warned or not self._conservative:
+        if self._has_warned or not is_conservative(self):
             return report
         with self.kb.internal.reading() as base:
             support = self.kb.support(report.key) if report.completed else None

@@ -13,7 +13,7 @@ from ..formula import evaluate
 from ..kernel.ops.rederive import GAVE_UP
 from ..projector.prompt import as_json
 from .checks import FormulaMismatch, Rejected, believed, states_its_result
-from .context import Context
+from .context import Context, is_conservative, learn
 from .investigation import investigate, net_changes
 from .modes import Mode, holds_base
 from .sidecalls import Declined, Reply, ask, prompt_for, read_reply
@@ -67,7 +67,7 @@ class _Rederiver:
         agent = self._agent
         # Repairs take turns, or each would ask the same questions. One within a batch cannot wait for
         # another, which needs the base to finish.
-        with nullcontext() if holds_base(agent.kb) else agent._repairing:
+        with nullcontext() if holds_base(agent.kb) else agent.internal.repairing:
             self._stop_if_abandoned()
             return agent.kb.propagate(
                 rederive=self._rederive,
@@ -106,7 +106,7 @@ class _Rederiver:
     def _recompute(self, formula: str, request: Rederivation) -> Derived | None:
         """The base has not computed it, since an input is gone. One that was only seen may be let go."""
         self._give_up(request, "its formula lacks an input, so the model was not asked")
-        if not self._agent._conservative:
+        if not is_conservative(self._agent):
             return None
         try:
             value = evaluate(formula, {key: belief.value for key, belief in request.inputs.items()})
@@ -144,15 +144,15 @@ class _Rederiver:
                 if isinstance(error, Declined):
                     break
                 if isinstance(error, FormulaMismatch):
-                    agent._learn(False, f"wrong result of a formula for {key}")
+                    learn(agent, False, f"wrong result of a formula for {key}")
         return None
 
     def _derived(self, reply: Reply, shown: tuple[str, ...]) -> Derived:
         claim = reply.claim
         if states_its_result(claim):
-            self._agent._learn(True, f"verified formula for {claim.key}")
+            learn(self._agent, True, f"verified formula for {claim.key}")
         # A repaired belief that declared nothing could never go OUT again, so it rests on all it saw.
-        antecedents = shown if self._agent._conservative or not reply.named else tuple(reply.named)
+        antecedents = shown if is_conservative(self._agent) or not reply.named else tuple(reply.named)
         text = str(reply.value) if is_answer_key(claim.key) else claim.claim
         return Derived(reply.value, text, claim.formula, claim.confidence, antecedents)
 

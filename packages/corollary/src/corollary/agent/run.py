@@ -11,7 +11,7 @@ from ..errors import ModelError
 from ..models import Prompt
 from ..projector import Projection
 from .checks import free_answer_key
-from .context import Context, logger, usage_of
+from .context import Context, complete, logger, project, usage_of
 from .job import TASK_DOCUMENT, Job
 from .modes import Mode
 from .records import Report, StepRecord, why_unanswered
@@ -43,7 +43,8 @@ async def take_steps(
             await mode.call(partial(kb.resolve_conflicts, agent.resolver))  # it may ask a person
         is_last = 0 < len(steps) == job.max_steps - 1
         with kb.internal.reading():
-            projection = agent._project(
+            projection = project(
+                agent,
                 job.task,
                 job.scope,
                 job.written,
@@ -55,7 +56,7 @@ async def take_steps(
             prompt = Prompt(projection.text, partial(_schema, job, projection, set(job.ruts), is_last))
         turn = Turn(agent, mode, projection, job)
         try:
-            response = await mode.call(partial(agent._complete, prompt))
+            response = await mode.call(partial(complete, agent, prompt))
         except ModelError as error:
             failure, response = error, ""
             turn.rejected.append(f"model error: {error}")

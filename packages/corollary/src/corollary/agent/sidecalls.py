@@ -19,7 +19,7 @@ from ..models import Prompt, Usage
 from ..projector import Projection
 from ..projector.prompt import one_line
 from .checks import Rejected, agree, claimed_value, named_beliefs
-from .context import Context, usage_of
+from .context import Context, complete, project, source_of, usage_of
 from .records import NarrowResult
 
 
@@ -43,7 +43,8 @@ def prompt_for(
         f"Reply with exactly one `claim` action that has this key, and {shape} as its value.",
         'If these beliefs are not enough for that, reply with {"actions": []}.',
     ]
-    return agent._project(
+    return project(
+        agent,
         "\n".join(task),
         (),
         inputs,
@@ -59,7 +60,7 @@ class Declined(Rejected):
 
 def ask(agent: Context, key: str, projection: Projection) -> str:
     """The model's reply to a prompt from `prompt_for`."""
-    return agent._complete(Prompt(projection.text, partial(claim_schema, key, projection.keys)))
+    return complete(agent, Prompt(projection.text, partial(claim_schema, key, projection.keys)))
 
 
 def read_reply(text: str, key: str, projection: Projection) -> Reply:
@@ -134,7 +135,7 @@ def narrow(agent: Context, key: str) -> NarrowResult:
                 belief.key,
                 belief.value,
                 antecedents=[refs[name] for name in kept],
-                source=agent._source,
+                source=source_of(agent),
                 claim=belief.claim,
                 formula=support.formula if set(formula_keys(support.formula or "")) <= set(kept) else None,
                 confidence=support.confidence,

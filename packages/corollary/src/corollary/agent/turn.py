@@ -29,7 +29,7 @@ from .checks import (
     named_beliefs,
     states_its_result,
 )
-from .context import Context
+from .context import Context, is_conservative, learn, source_of
 from .conversation import remember
 from .job import TASK_DOCUMENT, Job
 from .modes import Mode
@@ -73,8 +73,9 @@ class Turn:
         finally:
             # A rut lasts until a reply brings something new.
             self._job.ruts = self._job.ruts | self._repeated if self._repeated or not self.written else set()
-            with self._agent._counting:
-                self._agent._effects[:] = [c for c in self._agent._effects if c not in self._effects]
+            with self._agent.internal.counting:
+                running = self._agent.internal.effects
+                running[:] = [call for call in running if call not in self._effects]
 
     async def _apply(self, actions: Sequence[Action]) -> Belief | None:
         executions: dict[int, Execution | Exception] = {}
@@ -150,9 +151,9 @@ class Turn:
         agent, job = self._agent, self._job
         if call.tool.once:
             # A call that raised, or is still running for another task, may have had its effect too.
-            with self._kb.internal.reading(), agent._counting:
-                call.check_not_repeated(self._kb, [*job.calls, *agent._effects])
-                agent._effects.append(call.source)
+            with self._kb.internal.reading(), agent.internal.counting:
+                call.check_not_repeated(self._kb, [*job.calls, *agent.internal.effects])
+                agent.internal.effects.append(call.source)
                 self._effects.append(call.source)
         elif call.is_among(job.calls):
             self._repeated.add(f"call {call.tool.name}")
@@ -200,12 +201,12 @@ class Turn:
             )
         except CitationError:
             if text is not None:
-                self._agent._learn(False, f"bad citation for {cite.key}")
+                learn(self._agent, False, f"bad citation for {cite.key}")
             raise
         if self._known.get(belief.key) == belief:
             self._repeated.add("cite")
             self._notices.append(f"you had already cited {belief.key!r}; use it")
-        self._agent._learn(True, f"verified citation for {cite.key}")
+        learn(self._agent, True, f"verified citation for {cite.key}")
         self._fresh.add(belief.key)
         self._accept(belief, f"cited {belief.ref} from {cite.document!r}")
 
@@ -216,7 +217,7 @@ class Turn:
         try:
             value = claimed_value(claim, named)
         except FormulaMismatch:
-            agent._learn(False, f"wrong result of a formula for {claim.key}")
+            learn(agent, False, f"wrong result of a formula for {claim.key}")
             raise
         antecedents = self._antecedents(named)
         self._check_unopposed(claim.key, value)
@@ -230,7 +231,7 @@ class Turn:
                 certainty *= await self._mode.call(partial(self._consistency, claim.key, value, antecedents))
             belief = self._justify(claim, value, named, certainty, claim.claim or claim.key)
         if states_its_result(claim):
-            agent._learn(True, f"verified formula for {claim.key}")
+            learn(agent, True, f"verified formula for {claim.key}")
         self._known[belief.key] = belief
         self._accept(belief, f"claimed {belief}")
 
@@ -246,7 +247,7 @@ class Turn:
                 job.answer_key or free_answer_key(self._kb), answer.text, answer.text, answer.follows_from
             )
             named = named_beliefs(claim, self._usable)
-            if not named and not self._agent._conservative:
+            if not named and not is_conservative(self._agent):
                 raise Rejected("it must list the beliefs that it rests on, in follows_from")
             belief = self._justify(claim, answer.text, named, answer.confidence, self._task)
         self._accept(belief, f"answered as {belief.ref}")
@@ -265,7 +266,7 @@ class Turn:
                 claim.key,
                 value,
                 antecedents=[belief.ref for belief in antecedents.values()],
-                source=self._agent._source,
+                source=source_of(self._agent),
                 claim=claim.claim,
                 formula=claim.formula,
                 confidence=certainty,
@@ -291,7 +292,7 @@ class Turn:
 
     def _antecedents(self, named: dict[str, Belief]) -> dict[str, Belief]:
         self._kb.refresh()
-        antecedents = self._known if self._agent._conservative else named
+        antecedents = self._known if is_conservative(self._agent) else named
         if lost := [key for key, belief in antecedents.items() if belief.ref not in self._kb]:
             raise Rejected(f"the context changed during the turn ({', '.join(lost[:5])} went OUT); try again")
         return antecedents

@@ -1,7 +1,13 @@
-"""A trial: a second base that behaves as a copy, and is made into one only if it has to be.
+"""How `what_if` gives a second base, the trial, without copying the first.
 
-It starts out working on the first base's own state, which is undone afterwards, so it costs only what
-it changes. If the first base is used in the meantime, the trial moves to a copy and the undo comes early.
+Copying a large base to try one change would cost far more than the change. So the trial works on the base's
+own state, inside a transaction that is always undone when the block ends. Other threads wait for the lock
+meanwhile, and never see the trial's changes.
+
+The thread that runs the block may still use the base itself, for instance to compare a value with the
+trial's. To notice that, the base's lock is swapped for a `Tripwire`. At the first such use the two part: the
+trial gets a real copy of the state as it stands, and the transaction is undone early, which gives the base
+its own contents back.
 """
 
 from __future__ import annotations
@@ -12,7 +18,7 @@ from typing import NoReturn
 
 from ..errors import CorollaryError
 from .internal import Internal
-from .persist import snapshot
+from .persist.rebuild import Contents, rebuild
 from .state import State
 from .tms.graph import by_seq
 from .transaction import Tripwire
@@ -28,9 +34,10 @@ def running(trial: Internal, base: Internal) -> Iterator[None]:
         trial.change.hold()
 
     def part() -> None:
+        """The base is being used: move the trial to a copy, and undo its changes to the shared state."""
         if base.lock is not wire:
-            return  # another thread, which has waited for the block to end
-        with trial.lock:  # parts it from any trial of its own
+            return  # the caller is another thread, which waited until the block had ended
+        with trial.lock:  # if the trial has a trial of its own, taking its lock parts those two first
             if trial.change.depth > 1:
                 raise CorollaryError(
                     "a base cannot first be used in the middle of a call or batch of its trial; "
@@ -59,18 +66,20 @@ def _copy(state: State) -> State:
     """A state with the same contents. It shares the records, and takes over the policy and the ledger."""
     state.graph.recall()
     twin = State(state.trust, state.ledger, state.clock)
-    graph, old = twin.graph, state.graph
-    nodes = {node: graph.add_node(node.belief, ref) for ref, node in old.nodes.items()}
-    for seq, node in enumerate(sorted(nodes, key=by_seq), 1):
-        new = nodes[node]
-        new.seq, new.retracted, new.reason, new.lacks = seq, node.retracted, node.reason, node.lacks
-    links = old.links()
-    for link in links:
-        graph.add_link(link.record, nodes[link.node], link.action)
-    graph.order_keys(old.keys)
-    graph.issued = old.issued
-    expired = {link.record.id for link in links if link.off}
-    snapshot.label(twin, lambda record: record.id in expired, state.watches.families.values())
+    old, links = state.graph, state.graph.links()
+    off = {link.record.id for link in links if link.off}
+    contents = Contents(
+        revisions=((node.belief, node.retracted) for node in sorted(old.nodes.values(), key=by_seq)),
+        arrivals=((link.record, link.action) for link in links),
+        is_off=lambda record: record.id in off,
+        issued=old.issued,
+        families=state.watches.families.values(),
+        order_of_keys=old.keys,
+    )
+    rebuild(twin, contents)
+    nodes = {node: twin.graph.nodes[ref] for ref, node in old.nodes.items()}
+    for node, new in nodes.items():
+        new.reason, new.lacks = node.reason, node.lacks
     twin.changes.before = {nodes[node]: was_live for node, was_live in state.changes.before.items()}
     twin.changes.direct = {nodes[node]: None for node in state.changes.direct}
     twin.documents, twin.history = dict(state.documents), list(state.history)

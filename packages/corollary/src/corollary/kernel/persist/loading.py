@@ -18,9 +18,9 @@ from ..tms.past import Past
 from ..tms.watches import Family
 from ..wording import history_event
 from . import event_codec as wire
-from . import snapshot
 from .calls import CHECKPOINT, VERSION, Call, understanding, versioned, with_calls
 from .outline import Outline
+from .rebuild import Contents, rebuild
 from .start import outline_at_start, read_start
 
 
@@ -69,22 +69,25 @@ def replaced(log: Log) -> LogDamaged:
 
 def fill(state: State, outline: Outline, read: Convert) -> list[Link]:
     """Put the contents of an outline into an empty state, and label them. Gives the justifications."""
-    graph, arrivals = state.graph, []
+    revisions, arrivals = [], []
     for row in outline.rows.values():
         record, belief = wire.records(row.public, row.private, row.new, read)
         if belief:
-            graph.add_node(belief, row.ref).note_stand_ins()
+            revisions.append((belief, outline.retracted.get(row.ref)))
         if row.counts:
             arrivals.append((record, row.action))
-    graph.order_keys(outline.latest)
-    for ref, reason in outline.retracted.items():
-        graph.nodes[ref].retracted = reason
-    graph.past, graph.issued = outline.past.copy(), outline.issued
-    for name in sorted(graph.past.unless):
-        graph.gate(name)
-    links = [graph.add_link(record, graph.nodes[record.conclusion], action) for record, action in arrivals]
-    families = [Family.of(*row) for row in outline.families.values()]
-    snapshot.label(state, lambda record: outline.rows[record.id].off, families)
+    if strangers := outline.retracted.keys() - outline.made.keys():
+        raise KeyError(min(strangers))
+    contents = Contents(
+        revisions=revisions,
+        arrivals=arrivals,
+        is_off=lambda record: outline.rows[record.id].off,
+        issued=outline.issued,
+        families=[Family.of(*row) for row in outline.families.values()],
+        order_of_keys=outline.latest,
+        past=outline.past.copy(),
+    )
+    links = rebuild(state, contents)
     state.documents.update({name: text for name, (_, text) in outline.documents.items()})
     state.ledger.book.fill({name: [row[:3] for row in rows] for name, rows in outline.outcomes.items()})
     return links

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
 from ...belief import Belief
-from ...changes import Event
 from ...files import Convert, write_values
 from ...justification import Justification
 from ...records import check_fraction, texts, typed
 from ...trust import TrustPolicy
 from ..state import State
-from ..tms.changelog import ChangeLog
-from ..tms.graph import Cell, Gate, Graph, Link, Node
-from ..tms.order import components
+from ..tms.graph import Node
 from ..tms.watches import Family
 from . import snapshot_records
+from .rebuild import Contents, rebuild
 
 FORMAT = "corollary.beliefbase"
 PLAIN_VERSION = 2
@@ -89,62 +88,55 @@ def fill(
     version: int = PLAIN_VERSION,
 ) -> None:
     """Undo `dump`, into an empty state, and label the graph."""
-    graph = state.graph
+
+    def listed(name: str) -> list[Any]:
+        return typed(data.get(name, []), list, name)
+
     for name, text in typed(data.get("documents", {}), dict, "documents").items():
         state.documents[name] = typed(text, str, "a document")
     times = snapshot_records.Times()
-    history = list(snapshot_records.events(typed(data.get("history", []), list, "history"), times))
+    history = list(snapshot_records.events(listed("history"), times))
     state.history += history
     entries = typed(data["beliefs"], list, "beliefs")
-    beliefs = zip(entries, snapshot_records.beliefs(entries, read, times), strict=True)
-    _add_nodes(graph, beliefs, history, data.get("compacted") is True)
-    for ref, reason in typed(data.get("reasons", {}), dict, "reasons").items():
-        if node := graph.nodes.get(ref):
-            node.reason = reason if type(reason) is str else typed(reason, str, "a reason")
+    beliefs = snapshot_records.beliefs(entries, read, times)
+    revisions = list(_revisions(zip(entries, beliefs, strict=True), data.get("compacted") is True))
     entries = typed(data["justifications"], list, "justifications")
     records = list(snapshot_records.justifications(entries, read, times))
     if version == 1:
         records = [_unfold_trust(record, state.trust) for record in records]
-    _add_links(graph, records)
-    outdated = set(texts(data.get("outdated", ()), "outdated"))
-    families = [Family.of(*row) for row in typed(data.get("for_each", []), list, "for_each")]
-    label(state, (lambda j: j.id in outdated or expired(j)) if outdated else expired, families)
+    ids, outdated = _checked_ids(records), set(texts(listed("outdated"), "outdated"))
+    contents = Contents(
+        revisions=revisions,
+        arrivals=zip(records, repeat("")),
+        is_off=(lambda record: record.id in outdated or expired(record)) if outdated else expired,
+        issued=max(map(int, filter(str.isdecimal, [id[1:] for id in ids if id[:1] == "j"])), default=0),
+        families=[Family.of(*row) for row in listed("for_each")],
+        # The file groups revisions by key, so only the history tells in what order they were made.
+        order_made=map(attrgetter("ref"), history),
+    )
+    rebuild(state, contents)
+    reasons = typed(data.get("reasons", {}), dict, "reasons")
+    for ref, node in state.graph.nodes.items():
+        if not node.links:
+            raise ValueError(f"{ref} has no justification")
+        reason = reasons.get(ref, "")
+        node.reason = node.reason or (reason if type(reason) is str else typed(reason, str, "a reason"))
 
 
-def label(state: State, expired: Callable[[Justification], bool], families: Iterable[Family]) -> None:
-    """Label a graph whose links are all still off, and start its families."""
-    for nodes in _strata(state.graph):
-        for node in nodes:
-            for link in node.links:
-                if not expired(link.record):
-                    state.switch_on(link)
-        state.relabel(nodes)
-    if state.drop_outdated():  # evidence has expired since, which let in a key that it had defeated
-        state.changes = ChangeLog()
-    state.trail.clear()
-    for family in families:
-        state.watches.declare(family.target.text, family)
-
-
-def _add_nodes(
-    graph: Graph, beliefs: Iterable[tuple[Any, Belief]], history: list[Event], compacted: bool
-) -> None:
+def _revisions(beliefs: Iterable[tuple[Any, Belief]], compacted: bool) -> Iterator[tuple[Belief, str | None]]:
+    latest: dict[str, int] = {}
     for entry, belief in beliefs:
-        key = graph.keys.get(belief.key)
-        skipped = belief.revision - (key.next_revision() if key else 1)
+        skipped = belief.revision - latest.get(belief.key, 0) - 1
         if skipped < 0 or (skipped and not compacted):
             raise ValueError(f"the revisions of {belief.key!r} are not numbered 1, 2, 3 and so on")
-        node = graph.add_node(belief, belief.ref)
-        node.note_stand_ins()
+        latest[belief.key] = belief.revision
         if (retracted := entry.get("retracted", False)) is not False and typed(retracted, bool, "retracted"):
-            node.retracted = typed(entry.get("retract_reason") or "", str, "retract_reason")
-    # The file groups revisions by key, so only the history tells in what order they were made.
-    made = dict.fromkeys([*map(graph.nodes.get, map(attrgetter("ref"), history)), *graph.nodes.values()])
-    for seq, node in enumerate(filter(None, made), 1):
-        node.seq = seq
+            yield belief, typed(entry.get("retract_reason") or "", str, "retract_reason")
+        else:
+            yield belief, None
 
 
-def _add_links(graph: Graph, records: list[Justification]) -> None:
+def _checked_ids(records: list[Justification]) -> set[str]:
     ids = {record.id for record in records}
     if len(ids) < len(records):
         raise ValueError("two justifications have the same id")
@@ -157,32 +149,7 @@ def _add_links(graph: Graph, records: list[Justification]) -> None:
             raise ValueError(f"{record.id} names no rule")
         if record.reads and record.kind != "rule":
             raise ValueError(f"{record.id} has reads, but is no rule's")
-        graph.add_link(record, graph.nodes[record.conclusion])
-    numbers = [id[1:] for id in ids if id[:1] == "j"]
-    graph.issued = max(map(int, filter(str.isdecimal, numbers)), default=0)
-    if bare := next((node for node in graph.nodes.values() if not node.links), None):
-        raise ValueError(f"{bare.ref} has no justification")
-
-
-def _strata(graph: Graph) -> Iterable[list[Node]]:
-    """The nodes in groups to be labelled one after another: a defeater before what it defeats."""
-    if not graph.gates:
-        yield list(graph.nodes.values())
-        return
-
-    def needs(cell: Any) -> Iterable[Cell]:
-        if isinstance(cell, Gate):
-            return graph.keys[cell.name].revisions if cell.name in graph.keys else ()
-        links: list[Link] = cell.links
-        return [need for link in links for need in link.needs]
-
-    cells: list[Any] = list(graph.nodes.values())
-    for component in components(cells, needs):
-        gate = next((cell for cell in component if isinstance(cell, Gate)), None)
-        if gate is None:
-            yield component
-        elif len(component) > 1:
-            raise ValueError(f"{gate.name!r} depends on its own absence")
+    return ids
 
 
 def _unfold_trust(record: Justification, trust: TrustPolicy) -> Justification:

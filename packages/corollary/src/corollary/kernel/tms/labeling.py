@@ -1,11 +1,21 @@
-"""Keeps every label at the least solution while the graph changes.
+"""Works out which revisions are `IN` after a change, looking only at what the change can reach.
 
-Two invariants hold between calls of `settle`:
+A node is a revision, and is live when it is `IN`. A link is a justification. It needs its antecedents and,
+for each `unless` key, a gate that is live while that key is not believed. One call of `settle` does this:
 
-- A link is valid exactly when it has nothing `missing`. One that an earlier change left invalid is
-  parked at each further need that goes out, and hears from none of those until it would be valid
-  again. So outdated revisions cost a change nothing, however many there are.
-- A live node has a valid link whose antecedents all have lower stamps. So no loop holds itself up.
+1. Fall. A node that has lost its last valid link goes out, and so on through all that rested on it.
+2. Rise. A node that has a valid link and is not retracted comes in, and so on.
+3. The gates of the keys that changed are opened or closed, which may start further falls and rises.
+
+Loops. If `a` supports `b` and `b` supports `a`, both still have a valid link when their real support goes.
+So each node gets a rising stamp as it comes in, and stays in only while it has a valid link whose
+antecedents all came in before it. A node that fails this test goes out with the fall, and comes back with
+the rise if its link is still valid by then.
+
+Parking. Each link counts the needs that it is `missing`, and is valid when that is none. A much-corrected
+belief leaves behind very many invalid links, and updating all their counts would make each change slower
+than the last. So when a need goes out, the links that were invalid already are parked there: that need stops
+telling them of its changes. Only when everything else that such a link needs is back does it look again.
 """
 
 from __future__ import annotations
@@ -26,11 +36,12 @@ class Labels:
     def __init__(self, graph: Graph) -> None:
         self._gates = graph.gates
         self._next_stamp = graph.tick
-        self._settling = 0
-        self._woken: list[Link] = []  # parked links that all they hear from has come back to
-        self._late = False  # whether this settling has met a link with a cause newer than its node
+        self._settling = 0  # counts the calls of `settle`
+        self._woken: list[Link] = []  # parked links whose other needs are all back, to be looked at again
+        # Usually a cause is older than its effect, so that sorting the changes by age puts causes first.
+        self._late = False  # whether this call has met a link for which that may not be so
         self.live_count = 0
-        # Each holds at least the keys it names. Whoever reads one drops those that no longer belong.
+        # Keys are added to these two as they qualify, and dropped only by the code that reads them.
         self.contested: dict[Key, None] = {}  # several revisions are IN
         self.fallen: dict[Key, None] = {}  # none is IN, and one might be derived again
 
@@ -59,7 +70,7 @@ class Labels:
                 forget(link.node)
 
     def admit(self, link: Link) -> None:
-        """`switch_on` and `settle` for a new node whose link lacks nothing and whose key has no gate."""
+        """A short cut for `switch_on` and `settle`, for a new node that comes in and affects no other."""
         node, key = link.node, link.node.key
         link.off, link.missing = False, 0
         node.valid = node.links
@@ -124,9 +135,10 @@ class Labels:
         return rising
 
     def _fall(self, cells: list[Any]) -> tuple[list[Node], list[Node]]:
-        """Take out all that rested on `cells`, which are marked already.
+        """Take out all that rested on `cells`, which the caller has already set to not live.
 
-        Returns the nodes now out, and those of them that had a valid link which may rest on themselves.
+        Returns the nodes that went out, and also those of them that still had a valid link. That link may be
+        part of a loop, so they are doubtful until the fall is over.
         """
         fallen, settling, doubtful = self.fallen, self._settling, []
         for cell in cells:
@@ -161,9 +173,9 @@ class Labels:
         return nodes, doubtful
 
     def _rise(self, cells: list[Any]) -> list[Node]:
-        """Bring in all that waited for `cells`, which are marked already. Returns the nodes now in."""
+        """Bring in all that waited for `cells`, which the caller has set live. Returns the nodes now in."""
         nodes = self._spread(cells)
-        # Links are unparked only between waves, when every marked cell has told its users.
+        # A link is unparked only once every live cell has told its users, or it would count one twice.
         while self._woken:
             links, self._woken = self._woken, []
             for link in links:
@@ -173,6 +185,7 @@ class Labels:
         return nodes
 
     def _spread(self, cells: list[Any]) -> list[Node]:
+        """One wave of a rise. It stops at parked links, and leaves them in `_woken`."""
         next_stamp = self._next_stamp
         for cell in cells:
             if type(cell) is Node:
@@ -203,7 +216,7 @@ class Labels:
 
 
 def _park(cell: Cell, settling: int) -> None:
-    """Stop telling the links that were invalid before this settling about a cell that just went out."""
+    """Park at a cell that has just gone out the links that were invalid before this call of `settle`."""
     users, parked = cell.users, cell.parked or {}
     cell.users, cell.parked = [], parked
     for link in users:

@@ -1,0 +1,89 @@
+"""The one way to fill an empty state from records: for a snapshot, a checkpoint, or the copy of a trial.
+
+Labels and indexes are never stored or copied. They are worked out again here, by the code that keeps them up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...belief import Belief
+from ...justification import Justification
+from ..state import State
+from ..tms.changelog import ChangeLog
+from ..tms.graph import Cell, Gate, Graph, Link, Node
+from ..tms.order import components
+from ..tms.past import Past
+from ..tms.watches import Family
+
+
+@dataclass(kw_only=True)
+class Contents:
+    """All that the labels of a base follow from."""
+
+    revisions: Iterable[tuple[Belief, str | None]]  # each with the reason for its retraction, if any
+    arrivals: Iterable[tuple[Justification, str]]  # oldest first, each with what the history calls it
+    is_off: Callable[[Justification], bool]  # whether it has expired or is outdated
+    issued: int  # the number of the last justification
+    families: Iterable[Family]
+    # These two are needed only where `revisions` is in another order.
+    order_made: Iterable[str] | None = None  # refs; the first mention counts
+    order_of_keys: Iterable[str] = ()
+    past: Past = field(default_factory=Past)  # what was left in a log
+
+
+def rebuild(state: State, contents: Contents) -> list[Link]:
+    """Put contents into an empty state, and label them. Gives the justifications."""
+    graph = state.graph
+    for belief, retracted in contents.revisions:
+        node = graph.add_node(belief, belief.ref)
+        node.retracted = retracted
+        node.note_stand_ins()
+    if contents.order_made is not None:
+        made = dict.fromkeys([*map(graph.nodes.get, contents.order_made), *graph.nodes.values()])
+        for seq, node in enumerate(filter(None, made), 1):
+            node.seq = seq
+    graph.order_keys(contents.order_of_keys)
+    graph.past, graph.issued = contents.past, contents.issued
+    for name in sorted(graph.past.unless):
+        graph.gate(name)
+    links = [graph.add_link(record, graph.nodes[record.conclusion], how) for record, how in contents.arrivals]
+    _label(state, contents.is_off)
+    for family in contents.families:
+        state.watches.declare(family.target.text, family)
+    return links
+
+
+def _label(state: State, is_off: Callable[[Justification], bool]) -> None:
+    for nodes in _strata(state.graph):
+        for node in nodes:
+            for link in node.links:
+                if not is_off(link.record):
+                    state.switch_on(link)
+        state.relabel(nodes)
+    if state.drop_outdated():  # evidence has expired since, which let in a key that it had defeated
+        state.changes = ChangeLog()
+    state.trail.clear()
+
+
+def _strata(graph: Graph) -> Iterable[list[Node]]:
+    """The nodes in groups to be labelled one after another: a defeater before what it defeats."""
+    if not graph.gates:
+        yield list(graph.nodes.values())
+        return
+
+    def needs(cell: Any) -> Iterable[Cell]:
+        if isinstance(cell, Gate):
+            return graph.keys[cell.name].revisions if cell.name in graph.keys else ()
+        links: list[Link] = cell.links
+        return [need for link in links for need in link.needs]
+
+    cells: list[Any] = list(graph.nodes.values())
+    for component in components(cells, needs):
+        gate = next((cell for cell in component if isinstance(cell, Gate)), None)
+        if gate is None:
+            yield component
+        elif len(component) > 1:
+            raise ValueError(f"{gate.name!r} depends on its own absence")
