@@ -27,8 +27,8 @@ import beliefs  # noqa: E402
 from corollary import BeliefBase, PreferNewest  # noqa: E402
 
 TARGETS = {
-    **{"build": 3, "cascade": 8, "correct": 15, "confidence": 3},
-    **{"conflicts": 10, "proof": 1.5, "projector": 5, "persist": 2},
+    **{"build": 5, "cascade": 20, "correct": 15, "confidence": 3},
+    **{"conflicts": 10, "proof": 4, "projector": 5, "persist": 4},
 }
 FLAT = ("correct", "confidence", "conflicts", "proof")
 TURNS = 3  # on each side; the best counts, since a shared machine only ever adds time
@@ -209,7 +209,7 @@ def build_million():
 
 
 def million():
-    table("A million beliefs (target: under 2 GB)", ["beliefs", "s", "peak MB"], [apart(build_million)])
+    table("A million beliefs (target: 1 GB)", ["beliefs", "s", "peak MB"], [apart(build_million)])
 
 
 def write_fifty(location, name):

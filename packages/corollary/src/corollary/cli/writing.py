@@ -9,13 +9,10 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from ..agent import Agent
 from ..belief import Belief
 from ..changes import Propagation
 from ..frontend import views
 from ..kernel import BeliefBase
-from ..models import resolve_model
-from ..projector import Projector
 from .options import AsJson, Key, Location, Rules, Strict, Tools, load_tools, open_store, read_time
 from .output import FOUND_A_PROBLEM, say_json, say_lines
 
@@ -87,6 +84,11 @@ def repair(
     as_json: AsJson = False,
 ) -> None:
     """Have a model work out again the conclusions that lost their support. Exits 1 if some are left."""
+    # Imported here, so that the other verbs start without them.
+    from ..agent import Agent
+    from ..models import resolve_model
+    from ..projector import Projector
+
     asked, offered, outcomes = resolve_model(model), load_tools(tools), []
 
     def edit(kb: BeliefBase) -> list[Belief]:
