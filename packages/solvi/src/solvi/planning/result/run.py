@@ -8,7 +8,9 @@ from typing import Any
 
 from tracecore import decode, encode
 
+from ...declare.catalog import Catalog
 from ...support.wording import show
+from ...system import System
 from ..rulebook import Broken
 from ..show.page import Page
 from . import replay, summary
@@ -95,7 +97,7 @@ class PlanRun(Review):
             seconds=self.seconds,
         )
 
-    def replay(self, catalog: Any) -> dict[str, Any]:
+    def replay(self, catalog: Catalog | System) -> dict[str, Any]:
         """Judge the plan again on the recorded input, and hold it against its shape; likewise `nearest`.
 
         Returns `{"ok", "mismatches", "trace"}`. That no other plan is cheaper, or that none exists, is not
@@ -138,7 +140,9 @@ class PlanRun(Review):
         }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any], catalog: Any = None, types: Iterable[type] = ()) -> PlanRun:
+    def from_dict(
+        cls, data: dict[str, Any], catalog: Catalog | System | None = None, types: Iterable[type] = ()
+    ) -> PlanRun:
         """Undo `to_dict`. Classes come back if `catalog` annotates them, or if they are in `types`."""
         with reading(data, catalog, types) as classes:
             setting, conflict = setting_from(data, classes), decode(data["conflict"], classes)
