@@ -17,7 +17,7 @@ from ..declare.pieces import amount_in, failure_in
 from ..engine.execute import Execution
 from ..engine.intake import admit
 from ..engine.steps import arguments, finish
-from ..strategist import Strategist
+from ..strategist import Strategist, SystemOrCatalog
 from ..support.wording import choices, error_text
 from ..system import System
 
@@ -47,7 +47,7 @@ class PartFailed(Exception):
 class Rulebook:
     """The hard checks and costs of `catalog`, with every fact computed that does not depend on the plan."""
 
-    def __init__(self, catalog: Catalog | System, state: Any, into: str) -> None:
+    def __init__(self, catalog: SystemOrCatalog, state: Any, into: str) -> None:
         given, rejected = admit(state, getattr(catalog, "input_model", None))
         if rejected:
             raise ValueError(f"the input's {rejected[0][0]!r} is refused: {rejected[0][1]}")

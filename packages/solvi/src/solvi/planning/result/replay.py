@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from ...declare.catalog import Catalog
 from ...engine.records import same_value
 from ...response import Response
+from ...strategist import SystemOrCatalog
 from ...support.wording import error_text, show
-from ...system import System
 from ..problem import Problem
 from ..rulebook import Broken, Rulebook, catalog_of, system_of
 from ..shapes import Change, Shape
@@ -33,7 +32,7 @@ class Recorded(Protocol):
     change_cost: Any
 
 
-def of_plan(record: Recorded, catalog: Catalog | System) -> dict[str, Any]:
+def of_plan(record: Recorded, catalog: SystemOrCatalog) -> dict[str, Any]:
     """Replay the record's trace, and derive its other fields again. Only a wrong `catalog` type raises."""
     catalog = catalog_of(catalog)
     if record.response is None:
@@ -49,7 +48,7 @@ def of_plan(record: Recorded, catalog: Catalog | System) -> dict[str, Any]:
     return {"ok": not found, "mismatches": found, "trace": trace}
 
 
-def _differences(record: Recorded, given: dict[str, Any], catalog: Catalog | System) -> Iterator[Mismatch]:
+def _differences(record: Recorded, given: dict[str, Any], catalog: SystemOrCatalog) -> Iterator[Mismatch]:
     plan = record.plan
     if not same_value(plan, given.get(record.into)):
         yield "plan", f"the plan is {show(plan)}, but its response was given {show(given.get(record.into))}"

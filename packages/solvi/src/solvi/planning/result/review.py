@@ -11,11 +11,9 @@ from typing import Any
 from tracecore import decode, encode
 from tracecore.support import write_atomically
 
-from ...declare.catalog import Catalog
 from ...response import Response
-from ...strategist import classes_of
+from ...strategist import SystemOrCatalog, classes_of
 from ...support.wording import error_text
-from ...system import System
 from ..problem import Problem
 from ..rulebook import QUESTION, Broken
 from ..shapes import Change, Free, Shape, shape_from
@@ -103,7 +101,7 @@ class Review:
         """The plan as a pandas DataFrame, with the columns of `to_csv` and the values as they are."""
         return table.to_frame(self)
 
-    def replay(self, catalog: Catalog | System) -> dict[str, Any]:
+    def replay(self, catalog: SystemOrCatalog) -> dict[str, Any]:
         """Judge the recorded plan again on the recorded input, and hold it against its shape.
 
         Returns `{"ok", "mismatches", "trace"}`, where each mismatch is `(field, what differs)`.
@@ -125,7 +123,7 @@ class Review:
 
     @classmethod
     def from_dict(
-        cls, data: dict[str, Any], catalog: Catalog | System | None = None, types: Iterable[type] = ()
+        cls, data: dict[str, Any], catalog: SystemOrCatalog | None = None, types: Iterable[type] = ()
     ) -> Review:
         """Undo `to_dict`. Classes come back if `catalog` annotates them, or if they are in `types`."""
         with reading(data, catalog, types) as classes:
@@ -177,7 +175,7 @@ def setting_from(data: dict[str, Any], classes: list[type]) -> dict[str, Any]:
 
 @contextmanager
 def reading(
-    data: dict[str, Any], catalog: Catalog | System | None, types: Iterable[type]
+    data: dict[str, Any], catalog: SystemOrCatalog | None, types: Iterable[type]
 ) -> Iterator[list[type]]:
     """Gives the classes that values may come back as, and turns damage into one clear error."""
     classes = [*classes_of(catalog), *types]

@@ -8,9 +8,8 @@ from typing import Any
 
 from tracecore import decode, encode
 
-from ...declare.catalog import Catalog
+from ...strategist import SystemOrCatalog
 from ...support.wording import show
-from ...system import System
 from ..rulebook import Broken
 from ..show.page import Page
 from . import replay, summary
@@ -97,7 +96,7 @@ class PlanRun(Review):
             seconds=self.seconds,
         )
 
-    def replay(self, catalog: Catalog | System) -> dict[str, Any]:
+    def replay(self, catalog: SystemOrCatalog) -> dict[str, Any]:
         """Judge the plan again on the recorded input, and hold it against its shape; likewise `nearest`.
 
         Returns `{"ok", "mismatches", "trace"}`. That no other plan is cheaper, or that none exists, is not
@@ -141,7 +140,7 @@ class PlanRun(Review):
 
     @classmethod
     def from_dict(
-        cls, data: dict[str, Any], catalog: Catalog | System | None = None, types: Iterable[type] = ()
+        cls, data: dict[str, Any], catalog: SystemOrCatalog | None = None, types: Iterable[type] = ()
     ) -> PlanRun:
         """Undo `to_dict`. Classes come back if `catalog` annotates them, or if they are in `types`."""
         with reading(data, catalog, types) as classes:
