@@ -18,10 +18,10 @@ from tracecore import backend_of, keygen, open_log, verify_receipt
 CORRECTIONS, KEYS, RECORDS, NEW = 400_000, 100, 1_000_000, 10_000
 # The command runs under a small process of its own, or it would inherit this one's peak memory.
 MEASURED = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
 
 
@@ -44,7 +44,7 @@ def megabytes(location):
 
 
 def command(*arguments):
-    """The wall seconds and peak megabytes of one call of the corollary command."""
+    """The CPU seconds and peak megabytes of one call of the corollary command."""
     program = [sys.executable, "-c", MEASURED, Path(sys.executable).with_name("corollary"), *arguments]
     return tuple(map(float, subprocess.check_output(program).split()))
 
