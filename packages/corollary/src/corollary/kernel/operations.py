@@ -155,7 +155,10 @@ class Operations(Queries):
         claim: str = "",
         metadata: Mapping[str, Any] | None = None,
     ) -> Belief:
-        """Believe `rule(*values of inputs)` for as long as the inputs are `IN` and no `unless` key is."""
+        """Believe `rule(*values of inputs)` for as long as the inputs are `IN` and no `unless` key is.
+
+        Deriving just the same again records nothing.
+        """
         key, internal = check_key(key), self.internal
         with internal.change as now:
             state = internal.state
