@@ -37,6 +37,7 @@ plugins:
             inherited_members: true
             members_order: source
             merge_init_into_class: true
+            preload_modules: [tracecore]  # its siblings export a few of its names
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true

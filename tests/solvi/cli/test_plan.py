@@ -47,6 +47,11 @@ def test_stored_plans_are_listed_shown_and_replayed(ward, edit):
     assert ward("report p.jsonl --system catalog.py:system --json")["replay"]["failed"] == 1
 
 
+def test_a_catalog_without_questions_can_be_linted(ward):
+    Path("bare.py").write_text("from catalog import cat")
+    assert ward("check bare.py --strict --json")["ok"]
+
+
 def test_a_record_that_claims_a_lower_cost_does_not_replay(ward):
     run = ward(f"{PLAN} --json")
     with JSONLStorage("p.jsonl") as store, Loader() as loader:

@@ -45,6 +45,9 @@ def _load(loader: Loader, target: str) -> System | Catalog:
         loader.base = path
         cases = path / "cases.json"
         return (read_cases(cases, loader)[0] if cases.exists() else loader.task(task_of(path))).system
+    names = vars(loader.file(path)) if path.is_file() else {}
+    if isinstance(names.get("cat"), Catalog) and not names.keys() & {"system", "QUESTIONS"}:
+        return loader.rules(f"{path}:cat")[1]  # a catalog for planning needs no questions
     if path.is_file() or ":" not in target:
         return loader.task(path).system
     found = loader.find(target)[1]

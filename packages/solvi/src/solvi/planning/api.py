@@ -80,7 +80,9 @@ def solve(
     rules = Rulebook(catalog, state, into)
     problem = pose(rules, shape_in(shape, rules), start, pinned, change_cost, prune)
     with ExitStack() as stack:
+        opening = monotonic()
         store = None if storage is None else _open(storage, stack)  # a bad path must not cost a whole search
+        started += monotonic() - opening  # nor may a slow database use up the time limit
         team = (
             Team(problem, int(workers), executor, int(seed)) if workers > 1 or executor is not None else None
         )

@@ -28,7 +28,8 @@ def read_plan(path: Path, shape: Shape) -> Any:
         return _assign(path, shape)
     if isinstance(shape, Routes | Order):
         return _sequences(path, shape)
-    raise TypeError(f"the shape must be a Grid, Routes, Order or Assign, not {show(shape)}")
+    hint = "; call it with the facts first" if callable(shape) else ""
+    raise TypeError(f"the shape must be a Grid, Routes, Order or Assign, not {show(shape)}{hint}")
 
 
 class Finder:
