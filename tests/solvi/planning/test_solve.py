@@ -263,3 +263,25 @@ def test_a_problem_that_cannot_be_sent_says_so():
 def test_a_mistake_is_named(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         roster(**options)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda stops: Order(stops),
+        lambda laps, stops: Order(stops * laps),
+        lambda stops, spare=(): Order([*stops, *spare]),
+        lambda facts: Order(facts["stops"]),
+        lambda state: Order(state["stops"]),
+        lambda given, spare=(): Order(given["stops"]),
+        lambda: Order("ab"),
+    ],
+)
+def test_a_shape_takes_facts_by_name_or_in_one_dict(shape):
+    facts = {"stops": ["a", "b"], "laps": 1, "state": "Ohio"}
+    assert solve(tour(lambda plan: plan.index("b")), facts, shape).plan == ("b", "a")
+
+
+def test_a_shape_that_names_a_missing_fact_is_told_so():
+    with pytest.raises(ValueError, match="the shape reads 'vans', which the input does not have"):
+        solve(tour(lambda plan: 0), {"stops": "ab"}, lambda stops, vans: Routes(stops, vans))

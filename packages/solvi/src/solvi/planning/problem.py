@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from typing import Any, Generic, TypeVar
 
 from tracecore import EncodeError, encode
@@ -97,10 +98,28 @@ class Problem(Generic[S]):
 def shape_in(shape: Any, rules: Rulebook) -> Shape:
     """The shape itself, or the one that a function makes of the facts."""
     if callable(shape) and not isinstance(shape, type):
-        shape = shape(rules.facts())
+        shape = _call_with(shape, rules.facts())
     if not isinstance(shape, Shape):
         raise TypeError(f"the shape must be a Grid, Routes, Order or Assign, not {show(shape)}")
     return shape
+
+
+def _call_with(make: Callable[..., Any], facts: dict[str, Any]) -> Any:
+    """Give a shape's function the facts that it names, as a check gets them, or else all in one dict."""
+    named = [
+        p for p in signature(make).parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
+    required = [p.name for p in named if p.default is p.empty]
+    if len(required) <= 1 and (
+        not named or named[0].name not in facts or named[0].name in ("facts", "state")
+    ):
+        return make(facts) if signature(make).parameters else make()
+    for name in required:
+        if name not in facts:
+            raise ValueError(
+                f"the shape reads {name!r}, which the input does not have; {choices(name, facts)}"
+            )
+    return make(**{p.name: facts[p.name] for p in named if p.name in facts})
 
 
 def pose(
