@@ -166,6 +166,10 @@ def test_monitor_needs_no_command(repo):
         ("kubectl --context=prod*", "kubectl get --context=prod-1", True),
         ("./deploy.sh", "scripts/deploy.sh", True),
         ("ls a?", "ls ab", False),
+        ("dbt run -t=prod", "dbt run -s x -t prod", True),
+        ("dbt run -t=prod*", "dbt run -xt production", True),
+        ("dbt run -t=prod", "dbt run -s prod -t dev", False),
+        ("git commit -*f*", "git commit -m fix", False),
     ],
 )
 def test_patterns(pattern, command, matches):

@@ -33,6 +33,14 @@ def _any_match(globs: Sequence[str], texts: Iterable[str]) -> bool:
     return any(wildcard_match(glob, text) for text in texts for glob in globs)
 
 
+def _has_flag(line: CommandLine, term: Sequence[str]) -> bool:
+    if _any_match(term, line.flags) or any(map(line.abbreviates, term)):
+        return True
+    # `-t prod` counts as `-t=prod`, but only for a term with a value: `-*f*` must not match `-m fix`.
+    short = (each for each in line.operands if each.flag and not each.flag.startswith("--"))
+    return _any_match([glob for glob in term if "=" in glob], (f"-{o.flag[-1]}={o.text}" for o in short))
+
+
 class CommandPattern:
     """A pattern such as `git push -f|--force`: a program, flags in any order, and operands in order.
 
@@ -56,7 +64,7 @@ class CommandPattern:
         return (
             _any_match(self._programs, [line.program])
             and all(_any_match(term, line.env) for term in self._settings)
-            and all(_any_match(term, line.flags) or any(map(line.abbreviates, term)) for term in self._flags)
+            and all(_has_flag(line, term) for term in self._flags)
             and self._match_operands(line)
         )
 
