@@ -36,12 +36,14 @@ from .persist import snapshot, snapshot_text
 from .persist.calls import origin_of
 from .persist.durable import DurableTransaction
 from .persist.loading import replay_into
+from .persist.rebuild import image_of, state_from
 from .persist.sealed import seal_proof
 from .persist.upkeep import Shortened
-from .registry import RuleLike
+from .registry import RuleLike, picklable
 from .replay import replay
 from .state import State
 from .transaction import Batch
+from .wording import history_event
 
 Self = TypeVar("Self", bound="BeliefBase")
 Clock = Callable[[], datetime]
@@ -99,6 +101,29 @@ class BeliefBase(Operations):
             vars(twin).update(_durable=None, internal=copy(self.internal))
             with trial.running(twin.internal, self.internal):
                 yield twin
+
+    def __copy__(self: Self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What `copy.deepcopy` and `pickle` take. The copy has a ledger of its own."""
+        if self._durable is not None:
+            raise TypeError("a durable base cannot be copied or pickled; open it again, or use what_if")
+        with self.internal.lock:
+            state = self._state
+            image = image_of(state)
+            rules, *naming = image["rules"]
+            image["rules"] = (list(map(picklable, rules)), *naming)
+            image["settings"] = (state.trust, state.ledger.detached(), state.clock)
+            image["history"] = list(map(history_event, image["history"]))
+        return image, {name: value for name, value in vars(self).items() if name != "internal"}
+
+    def __setstate__(self, saved: tuple[dict[str, Any], dict[str, Any]]) -> None:
+        image, attributes = saved
+        Operations.__init__(self, state_from(image))
+        vars(self).update(attributes, _own_ledger=True)
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON-ready snapshot, without the rules, constraints, policy, clock or a shared ledger."""

@@ -18,9 +18,8 @@ from typing import NoReturn
 
 from ..errors import CorollaryError
 from .internal import Internal
-from .persist.rebuild import Contents, rebuild
+from .persist.rebuild import image_of, state_from
 from .state import State
-from .tms.graph import by_seq
 from .transaction import Tripwire
 
 
@@ -64,29 +63,4 @@ def _over() -> NoReturn:
 
 def _copy(state: State) -> State:
     """A state with the same contents. It shares the records, and takes over the policy and the ledger."""
-    state.graph.recall()
-    twin = State(state.trust, state.ledger, state.clock)
-    old, links = state.graph, state.graph.links()
-    off = {link.record.id for link in links if link.off}
-    contents = Contents(
-        revisions=((node.belief, node.retracted) for node in sorted(old.nodes.values(), key=by_seq)),
-        arrivals=((link.record, link.action) for link in links),
-        is_off=lambda record: record.id in off,
-        issued=old.issued,
-        families=state.watches.families.values(),
-        order_of_keys=old.keys,
-    )
-    rebuild(twin, contents)
-    nodes = {node: twin.graph.nodes[ref] for ref, node in old.nodes.items()}
-    for node, new in nodes.items():
-        new.reason, new.lacks = node.reason, node.lacks
-    twin.changes.before = {nodes[node]: was_live for node, was_live in state.changes.before.items()}
-    twin.changes.direct = {nodes[node]: None for node in state.changes.direct}
-    twin.documents, twin.history = dict(state.documents), list(state.history)
-    twin.earlier, twin.earlier_reasons = list(state.earlier), dict(state.earlier_reasons)
-    twin.strict = state.strict
-    twin.rules.take_all(state.rules)
-    twin.constraints.expected = state.constraints.expected
-    for constraint in state.constraints.by_name.values():
-        twin.constraints.add(constraint)
-    return twin
+    return state_from(image_of(state))

@@ -13,7 +13,7 @@ from ...belief import Belief
 from ...justification import Justification
 from ..state import State
 from ..tms.changelog import ChangeLog
-from ..tms.graph import Cell, Gate, Graph, Link, Node
+from ..tms.graph import Cell, Gate, Graph, Link, Node, by_seq
 from ..tms.order import components
 from ..tms.past import Past
 from ..tms.watches import Family
@@ -54,6 +54,57 @@ def rebuild(state: State, contents: Contents) -> list[Link]:
     for family in contents.families:
         state.watches.declare(family.target.text, family)
     return links
+
+
+def image_of(state: State) -> dict[str, Any]:
+    """All that a state holds, as flat lists from which `state_from` makes another. Records are shared."""
+    state.graph.recall()
+    graph, links = state.graph, state.graph.links()
+    nodes = sorted(graph.nodes.values(), key=by_seq)
+    return {
+        "settings": (state.trust, state.ledger, state.clock),
+        "revisions": [(node.belief, node.retracted) for node in nodes],
+        "reasons": {node.ref: (node.reason, node.lacks) for node in nodes},
+        "arrivals": [(link.record, link.action) for link in links],
+        "off": {link.record.id for link in links if link.off},
+        "issued": graph.issued,
+        "families": list(state.watches.families.values()),
+        "keys": list(graph.keys),
+        "changed": {node.ref: was_live for node, was_live in state.changes.before.items()},
+        "changed_directly": [node.ref for node in state.changes.direct],
+        "documents": dict(state.documents),
+        "history": list(state.history),
+        "earlier": (list(state.earlier), dict(state.earlier_reasons)),
+        "strict": state.strict,
+        "rules": state.rules.listed(),
+        "constraints": (list(state.constraints.by_name.values()), state.constraints.expected),
+    }
+
+
+def state_from(image: dict[str, Any]) -> State:
+    """A new state with the contents of an image, which it takes over."""
+    state = State(*image["settings"])
+    contents = Contents(
+        revisions=image["revisions"],
+        arrivals=image["arrivals"],
+        is_off=lambda record: record.id in image["off"],
+        issued=image["issued"],
+        families=image["families"],
+        order_of_keys=image["keys"],
+    )
+    rebuild(state, contents)
+    nodes = state.graph.nodes
+    for ref, node in nodes.items():
+        node.reason, node.lacks = image["reasons"][ref]
+    state.changes.before = {nodes[ref]: was_live for ref, was_live in image["changed"].items()}
+    state.changes.direct = {nodes[ref]: None for ref in image["changed_directly"]}
+    state.documents, state.history, state.strict = image["documents"], image["history"], image["strict"]
+    state.earlier, state.earlier_reasons = image["earlier"]
+    state.rules.take_all(*image["rules"])
+    constraints, state.constraints.expected = image["constraints"]
+    for constraint in constraints:
+        state.constraints.add(constraint)
+    return state
 
 
 def _label(state: State, is_off: Callable[[Justification], bool]) -> None:
