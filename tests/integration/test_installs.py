@@ -136,7 +136,7 @@ def install_lowest(packages, folder, *options):
     wanted = [f"--requirements={source / 'pyproject.toml'}" for source in sources]
     run(*installer, "--resolution", "lowest-direct", "--only-binary", ":all:", *options, *wanted, cwd=folder)
     run(*installer, "--no-deps", *sources, cwd=folder)
-    run(*installer, "pytest", "hypothesis", "reportlab", cwd=folder)
+    run(*installer, "pytest", "hypothesis", "reportlab", "portalocker", cwd=folder)
     return python.parent
 
 
