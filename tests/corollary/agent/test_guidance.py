@@ -222,3 +222,9 @@ def test_the_schema_ends_a_rut_and_keeps_gathering_apart_from_answering():
     fits = [jsonschema.Draft202012Validator(schema).is_valid for schema in schemas]
     assert [one(reply(polling)) for one in fits] == [True, True, False, False]
     assert all(one(reply(answer())) and not one(reply(polling, answer())) for one in fits)
+
+
+@pytest.mark.parametrize("quote", ["15 units", "n = 15"])
+def test_a_model_that_cites_what_it_has_is_told(quote):
+    agent = agent_with(cite("n", 15, "15 units"), cite("n", 15, quote), answer(), documents={"d": "15 units"})
+    assert "'n' is believed already" in agent.run("?").steps[2].prompt

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from corollary import BeliefBase
 from corollary.frameworks import UnsupportedAnswer
+from corollary.frameworks.recorder import Recorder
 
 
 def price(product: str) -> float:
@@ -199,3 +200,12 @@ def test_a_structured_answer_is_checked_too(framework):
     chat = framework(BeliefBase(strict=True), output=Total)
     assert chat.ask("?", PRICE, ("Total", {"euros": 50}), ("Total", {"euros": 42.5})) == Total(euros=42.5)
     assert chat.beliefs.answer.value == '{"euros": 42.5}'
+
+
+def test_calls_that_would_share_a_key_or_have_a_long_one_get_their_own():
+    recorder = Recorder(kb := BeliefBase(), "m", True)
+    calls = [{"origin": "Oslo"}, {"destination": "Oslo"}, {"sql": "x" * 900}, {"sql": "x" * 901}]
+    for value, args in enumerate(calls * 2):
+        recorder.record("flights", args, value)
+    assert [belief.value for belief in kb] == [4, 5, 6, 7] and not kb.conflicts()
+    assert max(map(len, kb.keys())) < 100

@@ -30,7 +30,8 @@ class Job:
 
     written: dict[str, None] = field(default_factory=dict)
     searches: list[str] = field(default_factory=list)  # newest first
-    calls: list[Source] = field(default_factory=list)
+    calls: set[str] = field(default_factory=set)  # each by its default key
+    effects: list[Source] = field(default_factory=list)  # the calls of `once` tools
     # The kinds of action that the model has been repeating. The next schema leaves them out.
     ruts: set[str] = field(default_factory=set)
     last_actions: tuple[Action, ...] = ()

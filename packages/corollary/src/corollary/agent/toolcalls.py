@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..belief import Belief, parse_ref
 from ..justification import Justification
+from ..projector.prompt import as_json
 from ..source import Source, SourceKind
 from ..textmatch import value_in_text
 from ..tools import Tool
 from ..values import values_equal
-from .checks import REFUSALS, Rejected, believed, check_new_key
+from .checks import REFUSALS, Rejected, believed, check_new_key, is_known
 from .context import Context, logger
 from .modes import Mode, Started
 
 if TYPE_CHECKING:
     from ..kernel import BeliefBase
+
+MAX_KEY_CHARS = 80  # beyond this a model would miscopy a key that was made from arguments
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,14 @@ class CheckedCall:
         return any(
             call.id == own.id and values_equal(self.tool.recorded(call.args), own.args) for call in calls
         )
+
+    def keyed_apart(self, kb: BeliefBase) -> CheckedCall:
+        """This call, for a model that cannot choose keys: under a short one that no other call has."""
+        first = kb.revisions(self.key)[0].source if is_known(kb, self.key) else self.source
+        if len(self.key) <= MAX_KEY_CHARS and (first.kind is not SourceKind.TOOL or self.is_among([first])):
+            return self
+        digest = hashlib.sha256(as_json(self.args).encode(errors="replace")).hexdigest()[:10]
+        return replace(self, key=f"{self.key[:MAX_KEY_CHARS]}#{digest}")
 
     def check_not_repeated(self, kb: BeliefBase, started: Iterable[Source] = ()) -> None:
         """Refuse a call of a `once` tool that the base has a result of, or that is among `started`."""

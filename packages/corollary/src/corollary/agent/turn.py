@@ -148,19 +148,20 @@ class Turn:
         return executions
 
     def _start(self, call: CheckedCall) -> Execution:
-        agent, job = self._agent, self._job
+        agent, job, spelled = self._agent, self._job, call.tool.default_key(call.args)
         if call.tool.once:
             # A call that raised, or is still running for another task, may have had its effect too.
             with self._kb.internal.reading(), agent.internal.counting:
-                call.check_not_repeated(self._kb, [*job.calls, *agent.internal.effects])
+                call.check_not_repeated(self._kb, [*job.effects, *agent.internal.effects])
                 agent.internal.effects.append(call.source)
                 self._effects.append(call.source)
-        elif call.is_among(job.calls):
+            job.effects.append(call.source)
+        elif spelled in job.calls:
             self._repeated.add(f"call {call.tool.name}")
             self._notices.append(
                 f"you had already called {call.tool.name!r} with the same arguments; do not repeat the call"
             )
-        job.calls.append(call.source)
+        job.calls.add(spelled)
         return Execution.start(self._mode, call)
 
     def _search(self, search: Search) -> None:
@@ -200,15 +201,20 @@ class Turn:
                 )
             )
         except CitationError:
+            if cite.key in self._known and values_equal(self._known[cite.key].value, cite.value):
+                self._note_cited(cite.key)
             if text is not None:
                 learn(self._agent, False, f"bad citation for {cite.key}")
             raise
         if self._known.get(belief.key) == belief:
-            self._repeated.add("cite")
-            self._notices.append(f"you had already cited {belief.key!r}; use it")
+            self._note_cited(belief.key)
         learn(self._agent, True, f"verified citation for {cite.key}")
         self._fresh.add(belief.key)
         self._accept(belief, f"cited {belief.ref} from {cite.document!r}")
+
+    def _note_cited(self, key: str) -> None:
+        self._repeated.add("cite")
+        self._notices.append(f"{key!r} is believed already; use it, and do not cite it again")
 
     async def _claim(self, claim: Claim) -> None:
         agent = self._agent

@@ -76,7 +76,8 @@ class Recorder:
         try:
             call = CheckedCall(tool, dict(args), tool.default_key(args), Source.tool(name, args))
             check_new_key(call.key)
-            belief = call.record(self.kb, value, "")
+            with self.kb.batch():
+                belief = call.keyed_apart(self.kb).record(self.kb, value, "")
         except ReadOnlyError:
             raise
         except REFUSALS as error:  # the tool has run, so its result must still reach the model

@@ -36,8 +36,10 @@ class Served:
         except Exception as error:
             raise ToolError(f"tool {tool.name!r} raised {type(error).__name__}: {error}") from error
         with explained():
-            outcome = await in_thread(lambda: self._store.change(lambda kb: [call.record(kb, value, "")]))
-            return {"key": call.key, "value": content(value), **views.outcome(*outcome)}
+            outcome = await in_thread(
+                lambda: self._store.change(lambda kb: [call.keyed_apart(kb).record(kb, value, "")])
+            )
+            return {"key": outcome[0][0].key, "value": content(value), **views.outcome(*outcome)}
 
     def _reserve(self, call: CheckedCall) -> None:
         with self._store.reading() as kb:
