@@ -44,7 +44,7 @@ def test_a_mended_roster_shows_its_changes_pins_and_costs(look):
     assert sum(map(int, texts(page, ".rule b"))) == run.cost
     colours = "cells => [...new Set(cells.map(cell => getComputedStyle(cell).backgroundColor))].length"
     assert page.eval_on_selector_all("td.tile", colours) == 3
-    assert look(first.to_html()).locator(".plot .line").is_visible()
+    assert look(first.to_html()).locator(".plot .area").is_visible()  # the line above it may be flat
     assert PlanRun.from_dict(json.loads(json.dumps(run.to_dict()))).to_html() == run.to_html()
 
 

@@ -216,7 +216,6 @@ def test_progress_is_told(capsys):
     assert "best cost" in capsys.readouterr().err
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_workers_share_a_budget_and_agree_with_threads():
     run = roster(workers=2, budget=12_000)
     with ThreadPoolExecutor(1) as pool:

@@ -86,7 +86,8 @@ def _zone_name(zone: tzinfo | None) -> str | int | None:
 def _in_zone(utc: Any, zone: str | int | None) -> Any:
     if zone is None:
         return utc
-    place = ZoneInfo(zone) if isinstance(zone, str) else timezone(timedelta(seconds=zone))
+    # ZoneInfo vets the name, and pandas then picks its own kind of zone, which before version 3 is pytz's.
+    place = ZoneInfo(zone).key if isinstance(zone, str) else timezone(timedelta(seconds=zone))
     return utc.tz_localize("UTC").tz_convert(place)
 
 
