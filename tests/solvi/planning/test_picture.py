@@ -44,8 +44,18 @@ def test_a_mended_roster_shows_its_changes_pins_and_costs(look):
     assert sum(map(int, texts(page, ".rule b"))) == run.cost
     colours = "cells => [...new Set(cells.map(cell => getComputedStyle(cell).backgroundColor))].length"
     assert page.eval_on_selector_all("td.tile", colours) == 3
-    assert look(first.to_html()).locator(".plot .area").is_visible()  # the line above it may be flat
     assert PlanRun.from_dict(json.loads(json.dumps(run.to_dict()))).to_html() == run.to_html()
+
+
+def test_a_run_that_improved_shows_its_cost_over_time(look):
+    cat = Catalog()
+
+    @cat.cost
+    def waiting(plan):
+        return sum(place * minutes for place, minutes in enumerate(plan))
+
+    run = solve(cat, {}, Order(range(20)), time_limit=None, budget=2000)
+    assert look(run.to_html()).locator(".plot .line").is_visible()
 
 
 def test_a_row_and_a_column_of_one_number_are_told_apart(look):
