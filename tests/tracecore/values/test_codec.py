@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict, Field
 
 from tracecore import DecodeError, EncodeError, Opaque, decode, digest, digest_encoded, dumps, encode, loads
+from tracecore.values.codec import MAX_DEPTH
 
 
 class Colour(Enum):
@@ -183,7 +184,17 @@ def test_damaged_data_is_a_decode_error(stored):
 
 
 cells = st.sampled_from(
-    [st.booleans(), st.integers(), st.floats(), text, st.text('a%"\n'), st.just(()), values]
+    [
+        st.booleans(),
+        st.none(),
+        st.dates(),
+        st.integers(),
+        st.floats(),
+        text,
+        st.text('a%"\n'),
+        st.just(()),
+        values,
+    ]
 )
 keys = st.sampled_from(["a", "b", "%s", "$a", "é", 1])
 rows = st.recursive(
@@ -205,12 +216,52 @@ def test_the_short_cuts_for_single_values_agree_with_encoding(value):
 
 @given(rows.flatmap(lambda row: st.lists(row, min_size=1, max_size=3)))
 def test_the_short_cuts_of_digest_agree_with_encoding(table):
-    for value in (table[0], table * 16):
+    many = table * 64
+    by_name = {f"é{number}": row for number, row in enumerate(many)}
+    for value in (table[0], many, tuple(many), by_name, {"all": many}, {"$a": many}, dict(enumerate(many))):
         assert digest(value) == digest_encoded(encode(value))
+
+
+class Name(str, Enum):
+    A = "a"
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        ({"a": 1}, {Name.A: 1}),
+        ({"a": 1}, {"b": 1}),
+        ({"a": 1}, {"a": 1, "b": 1}),
+        ({"a": 1, "b": 2}, {"b": 2, "a": 1}),
+        ({"a": 1}, {"$a": 1}),
+        ({}, {"a": 1}),
+        ("a", Name.A),
+        ("\ud83d", "\ude00"),
+        (1, True),
+        (1, 2**63),
+        (0.0, -0.0),
+        (1e308, float("-inf")),
+        ([1], (1,)),
+        ([], [[1] * 40]),
+        (date.min, datetime.min),
+    ],
+)
+def test_an_odd_row_among_many_keeps_its_own_digest(usual, odd):
+    for value in ([usual] * 99 + [odd], [odd] + [usual] * 99, [usual, odd] * 50):
+        assert digest(value) == digest_encoded(encode(value))
+
+
+def test_a_large_value_may_nest_just_as_deep_as_a_small_one():
+    row = 1
+    for _ in range(MAX_DEPTH - 1):
+        row = [row]
+    assert digest([row] * 64) == digest_encoded(encode([row] * 64))
+    with pytest.raises(EncodeError, match="nested more than"):
+        digest([[row]] * 64)
 
 
 def test_a_large_value_that_contains_itself_is_refused():
     loop = []
-    loop.extend([loop] * 20)
+    loop.extend([loop] * 64)
     with pytest.raises(EncodeError, match="contains itself"):
         digest(loop)

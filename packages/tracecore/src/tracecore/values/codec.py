@@ -75,7 +75,7 @@ class Opaque:
 
 def encode(value: Any) -> Any:
     """A fresh copy of `value` made of JSON's types, with tags for what JSON lacks."""
-    return _encode(value, MAX_DEPTH)
+    return encode_within(value, MAX_DEPTH)
 
 
 def decode(data: Any, types: Iterable[type] = ()) -> Any:
@@ -124,10 +124,11 @@ def find_opaque(value: Any) -> Opaque | None:
     return None
 
 
-def _encode(value: Any, room: int) -> Any:
+def encode_within(value: Any, room: int) -> Any:
+    """`encode`, for a value that may nest only `room` levels deep."""
     cls: type = type(value)
     if cls is str:
-        return value if _survives_json(value) else {"$str": value.encode("utf-8", "surrogatepass").hex()}
+        return value if survives_json(value) else {"$str": value.encode("utf-8", "surrogatepass").hex()}
     if cls is int:
         return value if -BIG < value < BIG else {"$int": hex(value)}
     if cls is float:
@@ -146,35 +147,35 @@ def _encode(value: Any, room: int) -> Any:
     if cls is set or cls is frozenset:
         return {f"${cls.__name__}": sorted(_encode_items(value, room), key=to_sorted_json)}
     if tag := tag_for(cls):
-        return {tag: _encode(TAGS[tag].split(value), room)}
+        return {tag: encode_within(TAGS[tag].split(value), room)}
     return _encode_instance(value, room)
 
 
-def _survives_json(text: str) -> bool:
+def survives_json(text: str) -> bool:
     """False for text with surrogates, which JSON would join in pairs."""
     return text.isascii() or text.encode("utf-8", "replace").decode() == text
 
 
 def _encode_items(items: Iterable[Any], room: int) -> list[Any]:
-    return [item if type(item) is int and -BIG < item < BIG else _encode(item, room) for item in items]
+    return [item if type(item) is int and -BIG < item < BIG else encode_within(item, room) for item in items]
 
 
 def _encode_dict(mapping: Any, room: int) -> Any:
     plain = {}
     for key, item in mapping.items():
-        if type(key) is not str or not (key.isascii() or _survives_json(key)):
+        if type(key) is not str or not (key.isascii() or survives_json(key)):
             break
         cls = type(item)
         simple = (cls is str and item.isascii()) or (cls is int and -BIG < item < BIG)
-        plain[key] = item if simple else _encode(item, room)
+        plain[key] = item if simple else encode_within(item, room)
     else:
         if len(plain) != 1 or key[:1] != "$":
             return plain
     # Keys become their own JSON text, so sorting object keys orders these dicts too.
     escaped = {
-        to_sorted_json(_encode(key, room)): plain[key]
+        to_sorted_json(encode_within(key, room)): plain[key]
         if type(key) is str and key in plain
-        else _encode(item, room)
+        else encode_within(item, room)
         for key, item in mapping.items()
     }
     if len(escaped) < len(mapping):
@@ -189,14 +190,14 @@ def _encode_instance(value: Any, room: int) -> Any:
     if cls in (OrderedDict, MappingProxyType):
         return _encode_dict(value, room)
     if isinstance(value, Enum):
-        return {"$enum": [cls.__qualname__, _encode(value.value, room)]}
+        return {"$enum": [cls.__qualname__, encode_within(value.value, room)]}
     if (names := _field_names(cls)) is not None:
         fields = {name: getattr(value, name) for name in names}
         fields.update(getattr(value, "__pydantic_extra__", None) or {})
         return {"$object": [cls.__qualname__, _encode_dict(fields, room)]}
     is_numpy = cls.__module__ == "numpy" and hasattr(value, "dtype")
     if is_numpy and value.ndim == 0 and value.dtype.kind not in "mM":
-        return _encode(value.item(), room)
+        return encode_within(value.item(), room)
     if (is_numpy and (cls.__name__ == "ndarray" or value.ndim == 0)) or _is_of_pandas(cls):
         return _encode_library_value(value, room)
     raise EncodeError(
@@ -224,7 +225,7 @@ def _encode_library_value(value: Any, room: int) -> Any:
         simple = split(value)
     except TypeError as error:
         raise EncodeError(f"a value of type {type(value).__qualname__} cannot be stored: {error}") from None
-    return {tag: _encode(simple, room)}
+    return {tag: encode_within(simple, room)}
 
 
 def _field_names(cls: Any) -> list[str] | None:
@@ -238,6 +239,7 @@ def _field_names(cls: Any) -> list[str] | None:
     return list(cls.model_fields) if hasattr(cls, "model_construct") else None
 
 
+_NESTED = frozenset({list, dict})
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
 _SCALARS: dict[str, Callable[[Any], Any]] = {
     "$int": lambda text: int(text, 16),
@@ -254,16 +256,20 @@ def _decode(data: Any, classes: dict[str, type | None], room: int) -> Any:
         raise DecodeError(f"a stored value is nested more than {MAX_DEPTH} deep")
     room -= 1
     if cls is list:
-        return [_decode(item, classes, room) for item in data]
+        return _decode_items(data, classes, room)
     if len(data) != 1 or (tag := next(iter(data)))[:1] != "$":
-        return {key: _decode(item, classes, room) for key, item in data.items()}
+        plain = data.copy()
+        for key, item in data.items():
+            if type(item) in _NESTED:
+                plain[key] = _decode(item, classes, room)
+        return plain
     payload = data[tag]
     if tag in _SCALARS:
         return _SCALARS[tag](payload)
     if tag in _COLLECTIONS:
         if type(payload) is not list:
             raise DecodeError(f"damaged stored value: {tag} must hold a list")
-        return _COLLECTIONS[tag]([_decode(item, classes, room) for item in payload])
+        return _COLLECTIONS[tag](_decode_items(payload, classes, room))
     if tag == "$map":
         return {_decode(json.loads(k), classes, room): _decode(v, classes, room) for k, v in payload.items()}
     if tag in TAGS:
@@ -277,6 +283,10 @@ def _decode(data: Any, classes: dict[str, type | None], room: int) -> Any:
     if tag in ("$ndarray", "$numpy", "$pandas"):
         return _decode_library_value(tag, payload, _decode(payload, classes, room))
     return Opaque(tag, payload)
+
+
+def _decode_items(items: list[Any], classes: dict[str, type | None], room: int) -> list[Any]:
+    return [_decode(item, classes, room) if type(item) in _NESTED else item for item in items]
 
 
 def _decode_library_value(tag: str, payload: Any, simple: Any) -> Any:

@@ -6,7 +6,7 @@ Types are named rather than imported, so a program pays only for the modules its
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -21,7 +21,12 @@ class Tag(NamedTuple):
 
     def restore(self, simple: Any) -> Any:
         """The value that `simple` stands for."""
-        return self.join(getattr(import_module(self.module), self.name), simple)
+        return self.join(_imported(self.module, self.name), simple)
+
+
+@cache
+def _imported(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)
 
 
 def _call(cls: Any, simple: Any) -> Any:
