@@ -1,11 +1,13 @@
 """Storage: speed beside the peer, a million records, crowds of writers and kills.
 
-Name sections (peer, million, crowd, kills) to run only those. All of it takes about fifteen
-minutes and 5 GB of temporary space.
+Name sections (peer, replay, million, crowd, kills) to run only those. All of it takes about ten
+minutes and 5 GB of temporary space; `replay` alone takes one. Set PEER_PYTHON to an interpreter that has
+the peer, and EARLIER_SOLVI to the `solvi` command of an earlier release to compare replays with that.
 """
 
 import json
 import os
+import random
 import resource
 import subprocess
 import sys
@@ -13,12 +15,15 @@ import tempfile
 import time
 import warnings
 from contextlib import ExitStack
+from datetime import date, timedelta
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).parents[2]
 FILES = {"JSON lines": "log.jsonl", "SQLite": "log.db"}
 MILLION = 1_000_000
+REPLAYED = 5000  # decisions in each store of the `replay` section
 
 
 def five_steps():
@@ -52,6 +57,87 @@ def five_steps():
 def responses(system, count):
     order = {"quantity": 3, "shipping": 5, "limit": 500, "customer": "new"}
     return [system.ask({"price": n % 150, **order}) for n in range(count)]
+
+
+def thirteen_steps():
+    """Typed parts that read floats, dates, a list and a dict, for three questions."""
+    from solvi import Answer, Catalog, Fail, Question, System
+
+    cat = Catalog()
+
+    @cat.fn
+    def amounts(lines: list[dict]) -> list[float]:
+        return [line["price"] * line["count"] for line in lines]
+
+    @cat.fn
+    def net(amounts: list[float]) -> float:
+        return sum(amounts)
+
+    @cat.fn
+    def charges(net: float, customer: dict) -> dict:
+        return {"tax": round(net * customer["tax"], 2), "shipping": 0.0 if net > 200 else 7.5}
+
+    @cat.fn
+    def gross(net: float, charges: dict) -> float:
+        return net + sum(charges.values())
+
+    @cat.fn
+    def days_left(ordered: date, wanted: date) -> int:
+        return (wanted - ordered).days
+
+    @cat.check(hard=True, then={"accept": "no", "ship": "hold"})
+    def has_credit(gross: float, customer: dict):
+        return gross <= customer["credit"] or Fail(f"{gross:.2f} is over the credit")
+
+    @cat.check(hard=True, then={"ship": "hold"})
+    def in_time(days_left: int) -> bool:
+        return days_left > 0
+
+    @cat.check
+    def regular(customer: dict) -> bool:
+        return customer["orders"] > 3
+
+    @cat.fn
+    def largest(amounts: list[float]) -> float:
+        return max(amounts)
+
+    @cat.check
+    def balanced(largest: float, net: float) -> bool:
+        return largest < 0.8 * net
+
+    @cat.rule("accept")
+    def accept(regular: bool, gross: float) -> bool:
+        return regular or gross < 500
+
+    @cat.rule("ship")
+    def ship(days_left: int) -> str:
+        return "express" if days_left < 4 else "post"
+
+    @cat.rule("review")
+    def review(balanced: bool, note: str) -> bool:
+        return not balanced or "urgent" in note
+
+    ways = Answer.choice(["post", "express", "hold"])
+    questions = {"accept": Answer.yes_no(), "ship": ways, "review": Answer.yes_no()}
+    return System(cat, [Question(name, f"{name}?", answer) for name, answer in questions.items()])
+
+
+def orders(system, count):
+    """About a quarter of them fail a hard check."""
+    rng = random.Random(7)
+    for _ in range(count):
+        ordered = date(2026, 1, 1) + timedelta(rng.randrange(300))
+        lines = [
+            {"item": f"A{rng.randrange(999)}", "price": rng.randrange(9999) / 100, "count": rng.randint(1, 5)}
+            for _ in range(rng.randint(1, 5))
+        ]
+        customer = {"tax": 0.19, "credit": rng.randrange(300, 3000), "orders": rng.randrange(9)}
+        dates = {"ordered": ordered, "wanted": ordered + timedelta(rng.randrange(9))}
+        note = rng.choice(["", "urgent", "für Zoë"])
+        yield system.ask({"lines": lines, "customer": customer, **dates, "note": note})
+
+
+DECISIONS = {"five steps": (five_steps, responses), "thirteen steps": (thirteen_steps, orders)}
 
 
 def timed(action):
@@ -116,6 +202,28 @@ def read_worker(path, replays):
     return {"verify": verify, "replay": replay, "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}
 
 
+def write_worker(path, decisions):
+    """Runs under our interpreter and under the earlier release's, as does `replay_worker`."""
+    from solvi.storage import open_storage
+
+    build, ask = DECISIONS[decisions]
+    with open_storage(path) as store:
+        store.save_many(ask(build(), REPLAYED))
+
+
+def replay_worker(path, decisions):
+    """Decisions replayed a CPU second, by a process that has replayed none before."""
+    from solvi.storage import open_storage
+
+    system, failures = DECISIONS[decisions][0](), []
+    system.fingerprint()  # with the next line, this imports what a replay of any size needs
+    with open_storage(path) as store:
+        store.last().response(system).trace.replay(system)
+        seconds = timed(lambda: failures.extend(store.replay_all(system)))[1]
+        assert failures == [] and len(store) == REPLAYED
+    return REPLAYED / seconds
+
+
 def run(worker, *arguments, python=sys.executable):
     return json.loads(subprocess.check_output([python, __file__, worker.__name__, *map(str, arguments)]))
 
@@ -147,6 +255,29 @@ def peer():
             rows.append([backend, label, f"{we:,.0f}", f"{they:,.0f}", f"{they / we:.2f}×", f"{target}×"])
     header = ["Backend", "Measure", "Ours", "Peer", "Peer / ours", "Target"]
     table("Five-step decisions beside the peer (best of three)", header, rows)
+
+
+def replay():
+    pythons = {"this release": sys.executable}
+    if earlier := os.environ.get("EARLIER_SOLVI"):
+        pythons["the earlier release"] = str(Path(earlier).with_name("python"))
+    rows = []
+    for decisions, (backend, name) in product(DECISIONS, FILES.items()):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [f"{folder}/{number}-{name}" for number in range(len(pythons))]
+            for path, python in zip(paths, pythons.values(), strict=True):
+                run(write_worker, path, decisions, python=python)
+            # We replay each release's store, and then the earlier release replays its own.
+            turns = [(path, sys.executable) for path in paths]
+            turns += [(paths[1], pythons["the earlier release"])] if earlier else []
+            rounds = [[run(replay_worker, p, decisions, python=py) for p, py in turns] for _ in range(3)]
+        rates = [max(column) for column in zip(*rounds, strict=True)]
+        ratios = [f"{rate / rates[-1]:.1f}×" for rate in rates[:-1]]
+        rows.append([decisions, backend, *(f"{rate:,.0f}" for rate in rates), *ratios])
+    header = ["Decisions", "Backend", "Ours"]
+    if earlier:
+        header += ["Ours, on its store", "Earlier release", "Ours / earlier", "The same, on its store"]
+    table(f"Decisions replayed a CPU second, {REPLAYED:,} to a store (best of three)", header, rows)
 
 
 def million():
@@ -197,7 +328,7 @@ def kills():
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or ["peer", "million", "crowd", "kills"]
+    names = sys.argv[1:] or ["peer", "replay", "million", "crowd", "kills"]
     if names[0].endswith("_worker"):
         print(json.dumps(globals()[names[0]](*names[1:])))
     else:

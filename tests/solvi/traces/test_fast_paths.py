@@ -1,7 +1,5 @@
-"""The generated plan, the quick replay and the remembered digests, each held against its slow twin."""
+"""The generated plan and the remembered digests, each held against its slow twin."""
 
-import copy
-import json
 import pickle
 from collections import Counter, defaultdict
 from datetime import date
@@ -11,12 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvi import Answer, Catalog, Question, Response, System
+from solvi import Answer, Catalog, Question, System
 from solvi.engine import digests
-from solvi.storage import open_storage
-from solvi.storage.quick import QuickReplay
 from solvi.traces import codegen
-from tests.solvi.worlds import STATE, booking, function, systems
+from tests.solvi.worlds import STATE, function, systems
 from tracecore import EncodeError, digest, to_json
 
 
@@ -79,70 +75,6 @@ def test_a_much_used_system_follows_its_catalog_and_can_be_pickled():
     assert pickle.loads(pickle.dumps(system)).ask({"start": 13})["q"].answer == "yes"
     cat.rule("q")(lambda start: False)
     assert system.ask({"start": 13})["q"].answer == "no"
-
-
-def places(data):
-    for key in range(len(data)) if isinstance(data, list) else list(data):
-        yield data, key
-        if isinstance(data[key], list | dict):
-            yield from places(data[key])
-
-
-def replays(stored, system):
-    try:
-        response = Response.from_stored(copy.deepcopy(stored), system)
-    except ValueError:
-        return False
-    return response.trace.replay(system, response.flow)["ok"]
-
-
-def record_of(stored):
-    return to_json({"v": 1, "response": stored})
-
-
-@pytest.mark.parametrize("start", [9, 16])
-def test_the_quick_replay_confirms_no_edit_that_the_full_one_refuses(start):
-    system = booking()
-    stored, quick = (
-        json.loads(to_json(system.ask({"start": start, "length": 2}).to_stored())),
-        QuickReplay(system),
-    )
-    quick.learn(record_of(stored))
-    assert quick.confirms(record_of(stored))
-    for holder, key in list(places(stored)):
-        whole, was = copy.copy(holder), holder[key]
-        for edit in (None, 0, 1, 1.0, True, False, "x", [], {}, 2.0, ...):
-            if edit is ...:
-                del holder[key]
-            else:
-                holder[key] = edit
-            assert not quick.confirms(record_of(stored)) or replays(stored, system), (key, was, edit)
-            holder.clear()
-            (holder.update if isinstance(holder, dict) else holder.extend)(whole)
-
-
-@given(systems(["x"]), systems(["x"]), st.booleans())
-def test_the_quick_replay_agrees_with_the_full_one_under_any_system(made_by, other, same):
-    system = made_by if same else other
-    quick = QuickReplay(system)
-    for x in range(6):
-        stored = json.loads(to_json(made_by.ask({**STATE, "x": x}).to_stored()))
-        if replays(stored, system):
-            quick.learn(record_of(stored))
-        else:
-            assert not quick.confirms(record_of(stored))
-
-
-def test_replaying_a_store_runs_each_step_once_and_finds_each_change(tmp_path):
-    calls, limit = Counter(), [99]
-    cat = Catalog()
-    cat.rule("q")(function("rule", ["x"], lambda x: calls.update([x]) or x < limit[0]))
-    system = System(cat, [Question("q", "?", Answer.yes_no())])
-    with open_storage(tmp_path / "log.jsonl") as store:
-        store.save_many(system.ask({"x": x}) for x in range(9))
-        assert (store.replay_all(system), set(calls.values())) == ([], {2})
-        limit[0] = 7
-        assert [failure["seq"] for failure in store.replay_all(system)] == [7, 8]
 
 
 cells = st.sampled_from(

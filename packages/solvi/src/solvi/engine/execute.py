@@ -23,7 +23,9 @@ class Execution:
 
     def __init__(self, given: dict[str, Any]) -> None:
         self.given = given
-        self.values = {name: _for_readers(value) for name, value in given.items()}
+        self.values = dict(given)
+        if defaultdict in map(type, given.values()):
+            self.values = {name: _for_readers(value) for name, value in given.items()}
         self.records: dict[str, Record] = {}
         self.coerced: Coerced = {}
         self.timings: dict[str, float] = {}

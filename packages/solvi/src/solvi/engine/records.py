@@ -101,6 +101,16 @@ class Record(Fields):
         """The hash of those fields."""
         return digest_encoded(self.hashed_fields(value_digest))
 
+    def link(self, step: int, inputs: dict[str, str], value_digest: str, prev: str) -> str:
+        """Give the record its place in a chain, after the hash `prev`, and return its own hash."""
+        self.step, self.inputs, self.prev = step, inputs, prev
+        self.hash = self.compute_hash(value_digest)
+        return self.hash
+
+    def has_only_a_value(self) -> bool:
+        """Did the step set its fact, with no quote, model, probabilities or reasons to record beside it?"""
+        return (self.quote, self.error, self.model, self.probs, self.extra) == (None, None, None, None, None)
+
     def dump(self, write: Convert) -> dict[str, Any]:
         """The fields as a dict, with values passed through `write`."""
         data = {name: getattr(self, name) for name in _STORED}
@@ -114,8 +124,7 @@ class Record(Fields):
     def stored(self) -> dict[str, Any]:
         """`dump` with tagged values and without the fields that hold None: the form kept in a store."""
         value = self.value
-        unusual = (self.quote, self.error, self.model, self.probs, self.extra)
-        if value is None or unusual != (None, None, None, None, None):
+        if value is None or not self.has_only_a_value():
             return {name: field for name, field in self.dump(write_value).items() if field is not None}
         return {
             "step": self.step,

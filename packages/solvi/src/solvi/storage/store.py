@@ -26,7 +26,6 @@ from ..declare.outputs import MISSING
 from ..response import Response
 from ..strategist import SystemOrCatalog
 from .query import Query, decision_tags, epoch
-from .quick import QuickReplay
 from .recheck import as_mismatch, replay_stored
 from .stored import ASK, PLAN, SEARCH, Stored, decision_body, search_body
 
@@ -225,6 +224,8 @@ class TraceStorage:
 
         Stored plans are judged again too, unless the filters ask for more than a time.
         """
+        from .quick import QuickReplay  # a hook process imports this module, and never replays
+
         failures: dict[tuple[int, str], dict[str, Any]] = {}
 
         def note(seq: int, id: str, time: float | None, report: dict[str, Any]) -> None:
@@ -239,8 +240,8 @@ class TraceStorage:
             if stored.kind not in (ASK, PLAN) or (stored.problem is None and quick.confirms(stored.text)):
                 continue
             if (report := replay_stored(stored, system, trust_models))["ok"]:
-                if stored.kind == ASK:
-                    quick.learn(stored.text)
+                if stored.kind == ASK and "run" not in stored.body:
+                    quick.learn(stored.body["response"])
             else:
                 note(stored.seq, stored.id, stored.time, report)
         return [failures[key] for key in sorted(failures)]

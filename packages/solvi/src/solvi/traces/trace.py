@@ -56,11 +56,10 @@ class Trace(Fields):
             if part.name in skipped:
                 continue
             record = execution.records[part.name]
-            record.step, record.prev = len(chain) + 1, prev
-            record.inputs = {name: digests[name] for name in part.inputs}
+            inputs = {name: digests[name] for name in part.inputs}
             if part.name not in digests:
                 digests[part.name] = computed_digest(part.name, record.value, warn=True)
-            prev = record.hash = record.compute_hash(digests[part.name])
+            prev = record.link(len(chain) + 1, inputs, digests[part.name], prev)
             chain.append(record)
         return cls.sealed(execution, init_hash, chain, results, rejected, early_exit, fingerprint)
 
@@ -74,14 +73,15 @@ class Trace(Fields):
         rejected: list[tuple[str, str]],
         early_exit: bool,
         fingerprint: Fingerprint,
+        run: str | None = None,
     ) -> Trace:
-        """The trace of an execution whose records are already chained."""
+        """The trace of an execution whose records are already chained. `run` is its seal, if known."""
         self, parts = cls(), fingerprint[0]
         self.init, self.init_hash, self.records, self.results = execution.given, init_hash, chain, results
         self.skipped, self.rejected, self.timings = execution.skipped, rejected, execution.timings
         self.fingerprint = {**parts, "parts": parts["parts"].copy(), "models": parts["models"].copy()}
         self.early_exit = early_exit
-        self.seal = {"run": self._run_digest(), "fingerprint": fingerprint[1]}
+        self.seal = {"run": run or self._run_digest(), "fingerprint": fingerprint[1]}
         return self
 
     def replay(
@@ -141,9 +141,19 @@ class Trace(Fields):
 
     def _run_digest(self) -> str:
         last = self.records[-1].hash if self.records else self.init_hash
-        # Replay derives the other fields of a result again; the wording may differ between releases.
         whys = {name: result.why for name, result in self.results.items()}
-        return digest_encoded([last, self.skipped, self.rejected, self.early_exit, whys])
+        return digest_encoded(sealed_fields(last, self.skipped, self.rejected, self.early_exit, whys))
+
+
+def sealed_fields(
+    last_hash: str,
+    skipped: list[tuple[str, str]],
+    rejected: list[tuple[str, str]],
+    early_exit: bool,
+    whys: dict[str, str],
+) -> list[Any]:
+    """What a run's seal covers. Replay derives the rest of each result again; only wording may change."""
+    return [last_hash, skipped, rejected, early_exit, whys]
 
 
 def _is_number(value: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache, lru_cache
 from hashlib import sha256
 from json.encoder import encode_basestring_ascii as _quoted
 from math import isfinite
@@ -11,6 +12,7 @@ from .codec import BIG, encode, to_sorted_json
 from .tags import tag_for
 
 _LARGE = 64  # items, from which a value is worth taking apart into columns
+_SMALL = 1000  # counts and dates come up again and again, so their digests are remembered
 _CONTAINERS = frozenset({list, tuple, dict})
 
 
@@ -18,7 +20,7 @@ def digest(value: Any) -> str:
     """The hex digest of a value: blind to the order of dicts and sets, but not to types."""
     cls: type = type(value)
     if cls is int and -BIG < value < BIG:  # the commonest facts skip the JSON encoder
-        return sha256(b"%d" % value).hexdigest()
+        return _small_int(value) if -_SMALL < value < _SMALL else sha256(b"%d" % value).hexdigest()
     if cls is bool:
         return _BOOLS[value]
     if cls is str and value.isascii():
@@ -31,7 +33,7 @@ def digest(value: Any) -> str:
 
             return sha256(large_json(value).encode()).hexdigest()
     elif tag_for(cls) == "$date":
-        return sha256(f'{{"$date":"{value.isoformat()}"}}'.encode()).hexdigest()
+        return _date(value)
     return digest_encoded(encode(value))
 
 
@@ -41,6 +43,16 @@ def digest_encoded(data: Any) -> str:
 
 
 _BOOLS = digest_encoded(False), digest_encoded(True)
+
+
+@cache
+def _small_int(value: int) -> str:
+    return digest_encoded(value)
+
+
+@lru_cache(maxsize=1024)
+def _date(value: Any) -> str:
+    return sha256(f'{{"$date":"{value.isoformat()}"}}'.encode()).hexdigest()
 
 
 def _holds_a_large_value(mapping: dict[Any, Any]) -> bool:
