@@ -174,6 +174,15 @@ def test_one_decision_s_answer_is_never_taken_for_another_s(answer, outputs):
     assert not replay.confirms(to_json(forged)) and not replays(to_json(forged), system)
 
 
+@pytest.mark.parametrize("x", [[1, 2], ["1", 2.0], (1,), [], ["one"], None])
+def test_inputs_and_outputs_that_pydantic_checks_are_confirmed(x):
+    cat = Catalog()
+    cat.fn(function("halves", ["x"], lambda x: [n / 2 for n in x], {"x": list[int], "return": list[float]}))
+    cat.rule("q")(function("rule", ["halves"], lambda halves: halves[0] < 1, {"halves": list[float]}))
+    system = System(cat, [Question("q", "?", Answer.yes_no())])
+    assert taught(system, text_of(system.ask({"x": [0]}))).confirms(text_of(system.ask({"x": x})))
+
+
 def test_a_fact_that_a_later_step_changed_is_not_confirmed():
     system = asking(lambda items: len(items) < 2 or items.pop() > 0, items=lambda x: [1] * x)
     sound, changed = (text_of(system.ask({"x": x})) for x in (1, 2))

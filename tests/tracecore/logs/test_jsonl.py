@@ -128,7 +128,9 @@ def test_reading_backwards_equals_reading_forwards(content, block):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lines, "BLOCK", block)
         backwards = list(lines.lines_before(io.BytesIO(content), len(content)))
-    assert backwards[::-1] == list(lines.lines_between(io.BytesIO(content), 0, len(content)))
+        forwards = list(lines.lines_between(io.BytesIO(content + b"later\n"), 0, len(content)))
+    assert backwards[::-1] == forwards
+    assert [line for _, line in forwards] == [line for line in io.BytesIO(content) if line.strip()]
 
 
 def test_work_at_the_end_reads_only_the_end(log, monkeypatch):

@@ -14,7 +14,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict, Field
 
-from tracecore import DecodeError, EncodeError, Opaque, decode, digest, digest_encoded, dumps, encode, loads
+from tracecore import (
+    DecodeError,
+    EncodeError,
+    Opaque,
+    decode,
+    decode_with_digest,
+    digest,
+    digest_encoded,
+    dumps,
+    encode,
+    loads,
+)
 from tracecore.values.codec import MAX_DEPTH
 
 
@@ -222,6 +233,20 @@ def test_the_short_cuts_of_digest_agree_with_encoding(table):
         assert digest(value) == digest_encoded(encode(value))
 
 
+parsed = st.recursive(
+    st.integers() | st.floats() | text | st.sampled_from([2**63, -(2**63), "\ud83d", {"$float": "1"}]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys.map(str), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(parsed)
+def test_decoding_with_the_digest_agrees_with_doing_each_alone(data):
+    for whole in (data, [data, 1]):
+        value, found = decode_with_digest(whole)
+        assert (dumps(value), found) == (dumps(decode(whole)), digest(decode(whole)))
+
+
 class Name(str, Enum):
     A = "a"
 
@@ -258,6 +283,8 @@ def test_a_large_value_may_nest_just_as_deep_as_a_small_one():
     assert digest([row] * 64) == digest_encoded(encode([row] * 64))
     with pytest.raises(EncodeError, match="nested more than"):
         digest([[row]] * 64)
+    with pytest.raises(EncodeError, match="nested more than"):
+        decode_with_digest([[row], 1])
 
 
 def test_a_large_value_that_contains_itself_is_refused():

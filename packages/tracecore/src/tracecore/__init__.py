@@ -11,7 +11,7 @@ from .logs.transaction import Transaction, Writing
 from .logs.verifier import Anchor, Progress
 from .replay import Mismatch, MismatchKind, replay_report
 from .values.codec import DecodeError, EncodeError, Opaque, decode, dumps, encode, find_opaque, loads, to_json
-from .values.digests import digest, digest_encoded
+from .values.digests import decode_with_digest, digest, digest_encoded
 from .values.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ __all__ = [
     "__version__",
     "backend_of",
     "decode",
+    "decode_with_digest",
     "digest",
     "digest_encoded",
     "dumps",

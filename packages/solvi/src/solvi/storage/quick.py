@@ -15,6 +15,7 @@ but then a piece fails to parse or to match.
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from typing import Any
 
@@ -31,6 +32,7 @@ MAX_SUMMARIES, MAX_SUMMARY_LENGTH = 1024, 2000
 _OPENING, _HASH_LENGTH = f'{{"v":{VERSION},"init_hash":"', 64
 _RESULTS, _FLOW, _INIT = ',"response":{"results":', ',"flow":', ',"trace":{"version":1,"init":'
 _TIMINGS, _SEAL, _MS = ',"rejected":[],"timings":', ',"seal":{"run":"', '}},"ms":'
+_ENDING = re.compile(r"(?:0|[1-9][0-9]*)\.[0-9]+}}")
 _read_json = json.JSONDecoder().raw_decode
 
 Layout = tuple[str, ...]
@@ -87,10 +89,9 @@ class QuickReplay:
         timings, fingerprint_at = _read_json(text, timings_at + len(_TIMINGS))
         run_at = text.rindex(_SEAL, fingerprint_at) + len(_SEAL)
         ms_at = text.index(_MS, run_at + _HASH_LENGTH)
-        ms, end = _read_json(text, ms_at + len(_MS))
         around_the_run = text[fingerprint_at:run_at], text[run_at + _HASH_LENGTH : ms_at]
         again = self._functions.get((text[flow_at:init_at], *around_the_run, *given))
-        if again is None or (type(given), type(timings), type(ms), text[end:]) != (dict, dict, float, "}}"):
+        if again is None or type(given) is not dict or type(timings) is not dict:
             return False
         steps = text[steps_at:timings_at]
         if "timed out" in steps:  # such a step must not run again
@@ -102,6 +103,7 @@ class QuickReplay:
         return (
             steps == f',"init_hash":"{init_hash}","records":[{records}],"skipped":{skipped}'
             and text.startswith(run, run_at)
+            and _ENDING.fullmatch(text, ms_at + len(_MS)) is not None
             and results == results_now
             and text.startswith(_OPENING + init_hash)
             and self._is_a_summary(text[len(_OPENING) + _HASH_LENGTH : results_at])

@@ -338,7 +338,7 @@ class TraceStorage:
         for number, entry in enumerate(entries):
             if progress and number % _PROGRESS_STEP == 0:
                 progress(total - entry.seq - 1 if reverse else entry.seq, total)
-            stored = Stored(entry, self.system, reasons.pop(entry.id, None))
+            stored = Stored(entry, self.system, reasons.pop(entry.id, None) if reasons else None)
             if kind in (None, entry.kind) and entry.body is not None and _wanted(stored, query):
                 yield stored
         if progress:

@@ -78,11 +78,12 @@ class Entry(NamedTuple):
 
     def fault(self) -> str | None:
         """Why the entry does not match its own hashes, if it does not."""
-        if link_hash(*self[:6]) != self.hash:
+        seq, time, kind, more, prev, digest, hash_, salt, tags, body = self
+        if link_hash(seq, time, kind, more, prev, digest) != hash_:
             return "the entry was edited: it does not match its hash"
-        if self.body is None:
-            return "the entry was edited after its erasure" if self.salt or self.tags else None
-        if _content(self.salt, self.tags, self.body) != self.digest:
+        if body is None:
+            return "the entry was edited after its erasure" if salt or tags else None
+        if _content(salt, tags, body) != digest:
             return "the body was edited: it does not match its digest"
         return None
 

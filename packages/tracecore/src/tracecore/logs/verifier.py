@@ -41,7 +41,7 @@ class Verifier:
     ) -> None:
         self.problems: list[Problem] = []
         self.count = 0
-        self.head = head or EMPTY  # if the head is lost, that of the entries seen
+        self._last: Entry | None = None  # of the sound entries
         self.origin = EMPTY  # what the first entry follows, which is more than nothing after archiving
         self.manifests: list[Manifest] = []
         self.hashes = bytearray()
@@ -51,6 +51,11 @@ class Verifier:
         self._prev = None if start else ""
         self._ruined = 0  # entries since the last sound one, whose positions cannot be trusted
         self._erased: dict[int, str] = {}
+
+    @property
+    def head(self) -> Head:
+        """The log's head or, if that is lost, that of the entries seen."""
+        return self._marks.get("head") or (self._last.head if self._last else EMPTY)
 
     def add(self, entry: Entry | None) -> None:
         """Judge the next entry; None stands for one that could not be read."""
@@ -71,9 +76,7 @@ class Verifier:
             self._check_content(entry)
             if self._keep_hashes:
                 self.hashes += bytes.fromhex(entry.hash)
-            if "head" not in self._marks:
-                self.head = entry.head
-            self._next, self._prev, self._ruined = entry.seq + 1, entry.hash, 0
+            self._last, self._next, self._prev, self._ruined = entry, entry.seq + 1, entry.hash, 0
 
     def finish(self) -> list[Problem]:
         """Judge the end of the log, and give all that was found."""

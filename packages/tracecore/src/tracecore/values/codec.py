@@ -11,6 +11,7 @@ import json
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable
 from enum import Enum
+from functools import lru_cache
 from math import isfinite
 from types import MappingProxyType
 from typing import Any
@@ -80,16 +81,22 @@ def encode(value: Any) -> Any:
 
 def decode(data: Any, types: Iterable[type] = ()) -> Any:
     """Undo `encode`. Enums, dataclasses, named tuples and models not in `types` come back `Opaque`."""
-    classes: dict[str, type | None] = {}
-    for cls in types:
-        # Two classes of one name cannot be told apart, so neither is guessed.
-        classes[cls.__qualname__] = cls if classes.get(cls.__qualname__, cls) is cls else None
+    classes = _by_name(*types)
     try:
         return _decode(data, classes, MAX_DEPTH)
     except DecodeError:
         raise
     except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError) as error:
         raise DecodeError(f"damaged stored value: {error}") from error
+
+
+@lru_cache(maxsize=32)
+def _by_name(*types: type) -> dict[str, type | None]:
+    classes: dict[str, type | None] = {}
+    for cls in types:
+        # Two classes of one name cannot be told apart, so neither is guessed.
+        classes[cls.__qualname__] = cls if classes.get(cls.__qualname__, cls) is cls else None
+    return classes
 
 
 def dumps(value: Any) -> str:

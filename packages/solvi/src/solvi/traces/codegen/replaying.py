@@ -24,7 +24,7 @@ from hashlib import sha256
 from math import isfinite
 from typing import Any
 
-from tracecore import decode, digest, digest_encoded, to_json
+from tracecore import decode_with_digest, digest, digest_encoded, to_json
 
 from ...declare.outputs import MISSING
 from ...declare.parts import Part
@@ -57,7 +57,9 @@ class AgainWriter(PlanWriter):
     def function(self, classes: Collection[type]) -> Again:
         """The function, compiled. Stored values may come back as `classes`."""
         names = self.source.names
-        names.update(decode=decode, classes=classes, nested=frozenset({list, dict}), to_json=to_json)
+        names.update(
+            restored=decode_with_digest, classes=classes, nested=frozenset({list, dict}), to_json=to_json
+        )
         names.update(written=_written, bools=_BOOLS, linked=_linked, outcomes=_Outcomes(self.plan))
         routes = self.plan.routes.values()
         deciding = [part for route in routes for part in (*route.governing, route.rule) if part]
@@ -78,8 +80,9 @@ class AgainWriter(PlanWriter):
             self.emit(
                 f"{value} = given[{key}]",
                 f"if type({value}) in nested:",
-                f"    {value} = values[{key}] = decode({value}, classes)",
-                f"d{number} = digest({value})",
+                f"    {value}, d{number} = restored({value}, classes); values[{key}] = {value}",
+                "else:",
+                f"    d{number} = digest({value})",
             )
         self.emit(f"init_hash = prev = {self.hash_of(self.digests_of(self.given))}")
 

@@ -21,7 +21,7 @@ from json.encoder import encode_basestring_ascii
 from time import perf_counter
 from typing import Any
 
-from tracecore import EncodeError
+from tracecore import EncodeError, digest
 
 from ...declare.parts import Part
 from ...engine.digests import CONTAINERS, container_digest, given_digests
@@ -81,13 +81,16 @@ class TracerWriter(PlanWriter):
             f"place, {self.constant(part.kind)}, {name}, {inputs}, {value}, None, {usual.confidence}, None"
         )
         fields += f", {self.constant(usual.provenance)}, None, None, None, prev, link"
+        own_digest = f"digest({value}) if type({value}) in scalars else digest_of({name}, {value})"
+        if part.kind == "check":
+            own_digest = f"{self.constant((digest(False), digest(True)))}[{value}]"
         self.emit(
             "place += 1",
             f"if {name} in records:",
             f"    record = records[{name}]; {own} = digest_of({name}, record.value)",
             f"    link = record.link(place, {inputs}, {own}, prev)",
             "else:",
-            f"    {own} = digest({value}) if type({value}) in scalars else digest_of({name}, {value})",
+            f"    {own} = {own_digest}",
             f"    link = {self.ordinary_hash(part)}",
             f"    record = records[{name}] = Record({fields})",
             "chain.append(record); prev = link",

@@ -54,7 +54,7 @@ class PlanWriter:
         self._mark = os.urandom(16).hex()  # around each variable in a text to be written; no name contains it
         self._unquoted: set[str] = set()
         self.source.names.update(Execution=Execution, MISSING=MISSING, sha256=sha256, digest=digest)
-        self.source.names.update(step=_step, settle=_settle, raised=_raised)
+        self.source.names.update(arguments=arguments, step=_step, settle=_settle, raised=_raised, note=_note)
 
     def quoted(self, variable: str) -> str:
         """What stands, in data for `text_of`, for a variable that holds a string with nothing to escape."""
@@ -118,20 +118,20 @@ class PlanWriter:
     def write_call(self, part: Part) -> None:
         """Run one part, as at the top of this file."""
         value, known = f"v{self.numbers[part.name]}", self.constant(part)
-        general = f"{value} = step(execution, {known})"
-        tests, args = [], ""
-        for read in part.inputs:
-            variable, kind = f"v{self.numbers[read]}", part.types.get(read)
-            if kind is not None and kind.exact is None:
-                self.emit(general)
-                return
-            tests.append(
-                f"type({variable}) is {self.constant(kind.exact)}" if kind else f"{variable} is not MISSING"
-            )
-            args += f"{variable}, "
+        reads = [(f"v{self.numbers[name]}", part.types.get(name)) for name in part.inputs]
+        if all(kind is None or kind.exact is not None for _, kind in reads):
+            tests = [
+                f"type({read}) is {self.constant(kind.exact)}" if kind else f"{read} is not MISSING"
+                for read, kind in reads
+            ]
+            ready, args = " and ".join(tests) or "True", "".join(f"{read}, " for read, _ in reads)
+            otherwise = f"step(execution, {known})"
+        else:  # an annotation such as `list[int]` takes pydantic to check
+            self.emit(f"args = arguments({known}, values, execution.coerced)")
+            ready, args, otherwise = "type(args) is list", "*args, ", f"note(execution, {known}, args)"
         ordinary = part.as_is - _UNUSUAL if part.model is None else ()
         self.emit(
-            f"if {' and '.join(tests) or True}:",
+            f"if {ready}:",
             "    try:",
             f"        {value} = {self.constant(part.call)}({args})",
             "    except Exception as error:",
@@ -142,7 +142,7 @@ class PlanWriter:
             "        else:",
             f"            {value} = settle(execution, {known}, {value}, ({args}))",
             "else:",
-            f"    {general}",
+            f"    {value} = {otherwise}",
         )
 
 

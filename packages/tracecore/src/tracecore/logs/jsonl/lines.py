@@ -6,6 +6,7 @@ any text file is let through: a BOM, CRLF, blank lines and a missing last newlin
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import IO
@@ -13,7 +14,8 @@ from typing import IO
 from ..backend import Side
 from ..chain import VERSION, Entry, Head, Problem
 
-BLOCK = 8192
+BLOCK, MAX_BLOCK = 8192, 131_072
+_BRACE = ord("{")
 _BOM = b"\xef\xbb\xbf"
 _CONFLICT = {b"<" * 7: "ours", b"|" * 7: "base", b"=" * 7: "theirs", b">" * 7: None}
 _ENTRY = re.compile(
@@ -71,12 +73,22 @@ def is_blank(line: bytes) -> bool:
 
 
 def lines_between(file: IO[bytes], start: int, end: int) -> Iterator[tuple[int, bytes]]:
-    """Each line that is not blank, with its offset."""
-    file.seek(start)
-    while start < end and (line := file.readline(end - start)):
-        if line[0] == ord("{") or not is_blank(line):
-            yield start, line
-        start += len(line)
+    """Each line that is not blank, with its offset. A long reading takes ever larger blocks."""
+    size = BLOCK
+    while start < end:
+        file.seek(start)
+        lines = io.BytesIO(file.read(min(size, end - start))).readlines()
+        if not lines:
+            return
+        if len(lines) > 1:
+            lines.pop()  # it may be cut short, so the next block begins with it
+        elif not lines[0].endswith(b"\n"):
+            lines[0] += file.readline(end - start - len(lines[0]))
+        for line in lines:
+            if line[0] == _BRACE or not is_blank(line):
+                yield start, line
+            start += len(line)
+        size = min(2 * size, MAX_BLOCK)
 
 
 def lines_before(file: IO[bytes], end: int) -> Iterator[tuple[int, bytes]]:

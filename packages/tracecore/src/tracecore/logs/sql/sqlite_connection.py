@@ -10,7 +10,7 @@ import os
 import sqlite3
 import weakref
 from contextlib import suppress
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,7 +108,7 @@ def connect(path: Path, read_only: bool, immutable: bool, timeout: float) -> Con
     db = sqlite3.connect(uri, timeout=timeout, check_same_thread=False, uri=True, factory=Connection)
     db.path = path
     _open.add(db)
-    db.text_factory = partial(str, encoding="utf-8", errors="replace")  # so a damaged row can be named
+    db.text_factory = methodcaller("decode", "utf-8", "replace")  # so a damaged row can be named
     try:
         # On macOS only `fullfsync` gets past the drive's cache. The last statement opens the WAL.
         db.executescript(
