@@ -38,9 +38,9 @@ class Source:
         self.names[name] = value
         return name
 
-    def function(self, name: str) -> Callable[..., Any]:
-        """Run the lines, and return the function of this name that they define."""
-        names: dict[str, Any] = dict(self.names)
+    def function(self, name: str, **more: object) -> Callable[..., Any]:
+        """Run the lines, with `more` globals, and return the function of this name that they define."""
+        names: dict[str, Any] = {**self.names, **more}
         exec(_compile("\n".join(self.lines)), names)
         function: Callable[..., Any] = names.pop(name)
         return function

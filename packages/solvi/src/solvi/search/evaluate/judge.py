@@ -6,6 +6,7 @@ from copy import copy
 from typing import Any
 
 from ...acceptance import CHECKS
+from ...declare.outputs import MISSING
 from ...engine.execute import Execution
 from ...engine.intake import admit, fields_are_independent
 from ...engine.records import Record
@@ -24,6 +25,7 @@ class Judge:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.route, self.options = problem, problem.route, problem.options
+        self.least_confidence = self.route.question.min_confidence or 0.0
         self._refusals: dict[tuple[str | None, ...], Refusal] = {}
         model = problem.strategist.input_model
         self.model = model if model and not model.model_fields.keys().isdisjoint(problem.names) else None
@@ -133,6 +135,13 @@ class Judge:
             assert response is not None
             return bool(accept(response))
         return status == "ok" if accept == CHECKS else answer in accept
+
+    def refusal_of(self, value: object) -> Any:
+        """What becomes of a rule's return value: None if it is accepted, MISSING if the question abstains."""
+        answer = MISSING if value is None else self.route.answer.read(value)
+        if answer is MISSING:
+            return MISSING
+        return None if self.accepts(answer, "ok") else self.refusal(f"answer {answer!r}")
 
     def unmet(self, execution: Execution) -> dict[str, list[str]]:
         """The governing checks that a concluded candidate did not pass, each with its reasons."""

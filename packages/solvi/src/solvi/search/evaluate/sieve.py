@@ -4,18 +4,19 @@ Most nodes fail a check, fall short of the best so far, or only lead on to their
 those itself, and yields the others to the walk. For a Tree with `complete` and `prune`, it is, in short:
 
     while frames:
-        frame = frames[-1]
-        for index, candidate in frame[0]:
-            if complete(candidate):
-                ...                             # the lines that judge it
-                yield index, candidate, out, below
-                continue
-            ...                                 # the lines of a prune check
-            if out is False:
-                n0 += 1                         # added to the counts when the sieve is closed
-                continue
-            frames.append((enumerate(children(candidate)), index, candidate))
-            break
+        siblings, _, _, exact = frames[-1]      # exact siblings need no validation
+        for index, candidate in siblings:
+            if not complete(candidate):
+                ...                             # the lines of a prune check
+                if out is False:
+                    n0 += 1                     # added to the counts when the sieve is closed
+                    continue
+                below = children(candidate)
+                exact = ...                     # see `exact.Extensions`
+                frames.append((enumerate(below), index, candidate, exact))
+                break
+            ...                                 # the lines that judge a candidate
+            yield index, candidate, out, below
         else:
             frames.pop()
 """
@@ -24,17 +25,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Protocol
 
-from ...support.source import Source
+from ...declare.typed import FactType
+from ...strategist import Plan, Strategist
 from ..kept import is_usable
 from ..limits import Limits
 from ..outcomes import PARTIAL, STOPPED, Outcome, Refusal
 from ..problem import Problem
-from ..spaces import Frame, Path, Tree, peek
+from ..spaces import Frame, Path, peek
 from ..tally import BOUND, Tally
-from .codegen import Writer, can_be_written, evaluator
+from .codegen import Writer, generated
+from .exact import extensions_of
 from .judge import Judge
+from .shape import Shape, TreeShape
 
 
 class Counter(Protocol):
@@ -68,33 +73,38 @@ class Judging:
     @cached_property
     def complete(self) -> Callable[[Any], Outcome]:
         """The outcome for one candidate."""
-        return evaluator(self.judge)
+        return generated(Writer, self.judge)
 
     @cached_property
     def flat_sieve(self) -> FlatSieve:
         """The loop over a list or a dict of domains. It must be closed."""
-        return _SieveWriter(self.judge).function()
+        return generated(_SieveWriter, self.judge)
 
     @cached_property
     def tree_sieve(self) -> TreeSieve:
         """The loop over the nodes of a Tree. It must be closed."""
-        return _SieveWriter(self.judge).function()
+        return generated(_SieveWriter, self.judge)
 
 
 class _SieveWriter(Writer):
-    def __init__(self, judge: Judge) -> None:
-        super().__init__(judge, Source())
-        self.options, self.tree, self.block = self.problem.options, self.problem.tree, self.source.block
-        self.source.names.update(STOPPED=STOPPED, PARTIAL=PARTIAL, BOUND=BOUND, partial=judge.partial)
-        self.source.names.update(peek=peek, is_usable=is_usable)
-        self.counters: dict[Refusal, str] = {}
+    def __init__(self, shape: Shape, plan: Plan, strategist: Strategist) -> None:
+        super().__init__(shape, plan, strategist)
+        self.tree, self.descends = shape.tree, bool(shape.tree and shape.tree.descends)
+        self.source.names.update(STOPPED=STOPPED, PARTIAL=PARTIAL, peek=peek, is_usable=is_usable)
+        self.counters: dict[tuple[str | None, str | None], str] = {}  # by the fields of a Refusal
+        self.node_type: FactType | None = None  # against which nodes are tested a list of children at a time
+        if not shape.modelled:  # or the parts would get other values than the space holds
+            self.outer = shape.names[:-1]
+            readers = strategist.upstream(check.name for check in shape.prune) if self.descends else ()
+            kinds = (part.types.get(shape.names[0]) for part in self.steps if part.name in readers)
+            self.node_type = next((kind for kind in kinds if kind and extensions_of(kind) is not None), None)
 
-    def function(self) -> Callable[..., Any]:
+    def write_function(self) -> str:
         with self.block(f"def sieve({'frames' if self.tree else 'items'}, walk, limits):"):
             self.emit("tally, (gate, idle_gate), below = walk.tally, limits.gates, None")
             self.emit("asked, (clears, bar) = tally.asked, tally.kept.bar(walk.start)")
-            self.emit("")  # sets the counters to 0, once they are known
-            zeroes = len(self.source.lines) - 1
+            self.emit("")  # sets the counters and the last values, once it is known which there are
+            start = len(self.source.lines) - 1
             with self.block("try:"):
                 if self.tree:
                     self.write_tree(self.tree)
@@ -103,37 +113,45 @@ class _SieveWriter(Writer):
                         self.write_ask(complete=True)
             with self.block("finally:"):
                 self.emit("tally.asked = asked")
-                for refusal, counter in self.counters.items():
-                    self.emit(f"if {counter}:", f"    walk.counts[{self.constant(refusal)}] += {counter}")
-                    self.source.lines[zeroes] += f"{counter} = 0; "
-        return self.source.function("sieve")
+                for fields, counter in self.counters.items():
+                    refusal = self.own_refusal(Refusal(*fields, None))
+                    self.emit(f"if {counter}:", f"    walk.counts[{refusal}] += {counter}")
+        self.source.lines[start] += "".join(f"{name} = 0; " for name in self.counters.values())
+        self.source.lines[start] += "".join(f"{name} = Detour; " for name in self.last_values)
+        return "sieve"
 
-    def write_tree(self, tree: Tree) -> None:
-        self.source.names.update(children=tree.children, complete=tree.complete, bound=tree.bound)
-        is_leaf = "(below := peek(children(candidate))) is None"
+    def write_tree(self, tree: TreeShape) -> None:
+        self.lookups.update(
+            {name: attrgetter(f"problem.tree.{name}") for name in ("children", "complete", "bound")}
+        )
+        is_partial = "not complete(candidate)"
+        if not tree.has_complete:
+            is_partial = "(below := peek(children(candidate))) is not None"
+        self.emit("above = len(walk.start) - 1 - len(frames)")  # a node's depth is this plus `len(frames)`
         with self.block("while frames:"):
-            self.emit("frame = frames[-1]")
-            with self.block("for index, candidate in frame[0]:"):
-                with self.block(f"if {'complete(candidate)' if tree.complete else is_leaf}:"):
-                    self.write_ask(complete=True)
-                if self.options.prune:
-                    self.write_ask(complete=False)
-                else:
-                    self.write_stop("tally.idle >= idle_gate and limits.stalled(asked, tally.idle)")
-                    self.emit("tally.idle += 1")
-                    self.end_partial()
+            self.emit("siblings, _, _, exact = frame = frames[-1]")
+            with self.block("for index, candidate in siblings:"):
+                with self.block(f"if {is_partial}:"):
+                    if tree.asks_partial:
+                        self.write_ask(complete=False)
+                    else:
+                        self.write_stop("tally.idle >= idle_gate and limits.stalled(asked, tally.idle)")
+                        self.emit("tally.idle += 1")
+                        self.end_partial()
+                self.write_ask(complete=True)
             self.emit("else:", "    frames.pop()")
 
     def write_ask(self, complete: bool) -> None:
+        shape = self.shape
         self.write_stop("asked >= gate and limits.reached(asked)")
         self.emit("asked += 1")
-        if self.tree and not self.options.prune:
+        if self.tree and not self.tree.asks_partial:
             self.emit("tally.idle = 0")
-        if can_be_written(self.judge, complete) and not (complete and self.options.explain):
-            self.write(complete)
+        if (shape.writes_complete and not shape.explain) if complete else shape.writes_partial:
+            self.write_judgement(complete)
         else:
             self.emit("tally.asked = asked")
-            self.end("walk.evaluate(candidate)" if complete else "partial(candidate)")
+            self.end(f"{'walk.evaluate' if complete else self.own(attrgetter('partial'))}(candidate)")
 
     def write_stop(self, condition: str) -> None:
         with self.block(f"if {condition}:"):
@@ -144,44 +162,62 @@ class _SieveWriter(Writer):
         self.emit("tally.asked = asked")
         self.emit(f"yield index, candidate, {outcome}, below" if self.tree else f"yield candidate, {outcome}")
 
+    def counting(self, rejected: str | None, pruned: str | None) -> str:
+        """The line that counts one such Refusal."""
+        return f"{self.counters.setdefault((rejected, pruned), f'n{len(self.counters)}')} += 1"
+
+    def validation(self, kind: FactType, value: str) -> str:
+        usual = super().validation(kind, value)
+        return (
+            f"(candidate if exact else {usual})" if (kind, value) == (self.node_type, "candidate") else usual
+        )
+
     def end(self, outcome: str) -> None:
         self.write_yield(outcome)
-        if self.options.objective is not None and (not self.tree or self.descends):
+        if self.shape.objective is not False and (not self.tree or self.descends):
             self.emit("clears, bar = tally.kept.bar(walk.start)")
         if self.tree:
             self.emit("if frames[-1] is not frame:", "    break")
         self.emit("continue")
 
     def end_refused(self, refusal: Refusal) -> None:
-        # The walk must see a rejected node whose children are still to visit, and an audit every cut.
-        if self.tree and (not refusal.pruned or self.options.audit):
-            super().end_refused(refusal)
-        else:
-            self.emit(f"{self.counters.setdefault(refusal, f'n{len(self.counters)}')} += 1", "continue")
+        if not self.tree or (refusal.pruned and not self.tree.audited):  # an audit must see every cut
+            self.emit(self.counting(refusal.rejected, refusal.pruned), "continue")
+            return
+        if self.descends:
+            with self.block(f"if {_NO_DEEPER}:"):
+                self.emit(self.counting(refusal.rejected, None))
+                self.end_partial()
+        super().end_refused(refusal)
 
     def end_scored(self) -> None:
         if not self.tree:
-            self.emit(
-                "if clears is not None and not clears(out, bar):", "    tally.accepted += 1", "    continue"
-            )
+            self.emit(f"if {_FALLS_SHORT}:", "    tally.accepted += 1", "    continue")
+        elif self.descends:
+            with self.block(f"if {_FALLS_SHORT} and {_NO_DEEPER}:"):
+                self.emit("tally.accepted += 1")
+                self.end_partial()
         self.end("out")
 
-    @property
-    def descends(self) -> bool:
-        """Can the sieve go below a partial node without asking the walk?"""
-        options = self.options
-        return bool(self.tree and not self.tree.key and not options.audit and options.strategy == "depth")
-
     def end_partial(self) -> None:
+        """Go on to the node's children, unless its bound cuts them. A candidate may have some too."""
         if not (self.tree and self.descends):
             self.end("PARTIAL")
             return
-        if self.tree.bound:
+        if self.tree.has_bound:
             with self.block("if clears is not None:"):
                 self.emit("out = bound(candidate)")
-                usable = "type(out) is int or (out == out if type(out) is float else is_usable(out))"
-                self.emit(f"if ({usable}) and not clears(out, bar):")
-                self.emit("    tally.pruned[BOUND] += 1", "    continue")
-        if self.tree.complete:
-            self.emit("if (below := children(candidate)) is None:", "    continue")
-        self.emit("frames.append((enumerate(below), index, candidate))", "break")
+                usable = "(out == out if type(out) is float else type(out) is int or is_usable(out))"
+                with self.block(f"if {usable} and not clears(out, bar):"):
+                    self.emit(self.counting(None, BOUND), "continue")
+        below = "(below := children(candidate))" if self.tree.has_complete else "below"
+        self.emit(f"if {below} is None:", "    continue")
+        if self.node_type:
+            self.source.names.update(extensions=extensions_of(self.node_type))
+            test = "extensions[len(candidate)] if exact else extensions.of_any_node"
+            self.emit(f"exact = ({test})(below, candidate)")
+        self.emit("frames.append((enumerate(below), index, candidate, exact))", "break")
+
+
+_FALLS_SHORT = "clears is not None and not clears(out, bar)"  # the candidate's value is too poor to keep
+_NO_DEEPER = "above + len(frames) <= tally.deepest"  # or else the walk must see it, to note how deep it lies

@@ -24,7 +24,7 @@ class Ceilings:
         _, bound, owner = self._tightest(level)
         if not owner:
             return self.dive.ceiling
-        _, index, node = self.frames[owner]
+        _, index, node, _ = self.frames[owner]
         return Ceiling(bound, path_of(self.dive, self.frames[:owner], index), snapshot(node))
 
     def broken_by(self, candidate: Any, value: Any) -> Broken | None:

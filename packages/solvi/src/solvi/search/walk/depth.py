@@ -42,7 +42,7 @@ class Descent:
                 elif not may_cut or self.cuts.expands(node, self.place, (self.dive.path, self.tally.asked)):
                     below = tree.children(node) if tree.complete else below
                     if below is not None:
-                        frames.append((enumerate(below), self.index, node))
+                        frames.append((enumerate(below), self.index, node, False))
         return True
 
     def place(self) -> Path:
@@ -93,16 +93,16 @@ class Descent:
 
 def frames_at(tree: Tree, dive: Dive) -> list[Frame]:
     """The frames of a walk that is about to visit the dive's first node."""
-    frames: list[Frame] = [(iter([(dive.path[dive.floor - 1], dive.top)]), 0, None)]
+    frames: list[Frame] = [(iter([(dive.path[dive.floor - 1], dive.top)]), 0, None, False)]
     for index in dive.path[dive.floor :]:
         found = next(frames[-1][0], None)
         if found is None:
             raise ValueError("the tree has changed: children(node) must give the same nodes each time")
-        frames.append((islice(enumerate(peek(tree.children(found[1])) or ()), index, None), *found))
+        frames.append((islice(enumerate(peek(tree.children(found[1])) or ()), index, None), *found, False))
     return frames
 
 
 def put_back(frames: list[Frame], index: int, node: Any) -> None:
     """Make a node the next of the last frame again."""
-    siblings, parent_index, parent = frames[-1]
-    frames[-1] = chain([(index, node)], siblings), parent_index, parent
+    siblings, parent_index, parent, exact = frames[-1]
+    frames[-1] = chain([(index, node)], siblings), parent_index, parent, exact
