@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from tracecore import open_log
+from tracecore.support import Archives, PublicKey
 
 from ..frontend import views
 from ..frontend.store import is_snapshot
@@ -31,13 +32,8 @@ def verify(
         typer.Option("--anchor", metavar="COUNT:HASH", help="An earlier head that the log must still hold."),
     ] = None,
     seal: Annotated[Path | None, typer.Option(metavar="FILE", help="A seal that the log must match.")] = None,
-    public: Annotated[
-        str | None, typer.Option(metavar="KEY", help="The seal's verifier key, or its file.")
-    ] = None,
-    archives: Annotated[
-        list[str] | None,
-        typer.Option("--archive", metavar="STORE", help="Check its archive with it. Repeatable."),
-    ] = None,
+    public: PublicKey = None,
+    archives: Archives = None,
     rules: Rules = None,
     as_of: AsOf = None,
     as_json: AsJson = False,

@@ -4,24 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import Enum
 from typing import Annotated
 
 import typer
 
 from tracecore import LogDamaged
+from tracecore.support import DamagedStore, NewStore, Side, WhichSide
 
 from .. import stores
 from ..kernel import BeliefBase
 from .options import AsJson, Durable, durable, read_time
 from .output import FOUND_A_PROBLEM, complain, say, say_json, say_lines
-
-
-class Side(str, Enum):
-    """A side of a git merge."""
-
-    OURS = "ours"
-    THEIRS = "theirs"
 
 
 def compact(store: Durable, as_json: AsJson = False) -> None:
@@ -55,12 +48,7 @@ def archive(
 
 
 def salvage(
-    source: Annotated[str, typer.Argument(metavar="SRC", help="The damaged store. It is never changed.")],
-    target: Annotated[str, typer.Argument(metavar="DST", help="A new or empty store, of any kind.")],
-    side: Annotated[
-        Side, typer.Option(case_sensitive=False, help="Which side of a git conflict.")
-    ] = Side.OURS,
-    as_json: AsJson = False,
+    source: DamagedStore, target: NewStore, side: WhichSide = Side.OURS, as_json: AsJson = False
 ) -> None:
     """Copy the longest part that verifies, and say what was left. Exits with 1 if there is no such part."""
     result = stores.salvage(durable(source), target, side=side.value)

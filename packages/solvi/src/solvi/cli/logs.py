@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import sys
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tracecore import open_log
-from tracecore.support import printable
+from tracecore.support import Archives, DamagedStore, NewStore, PublicKey, Side, WhichSide, printable
 
 from ..report.blocks import Code
 from .errors import failing_on_damage, finish
@@ -26,13 +25,8 @@ def verify(
     seal: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An earlier seal, which does so too.")
     ] = None,
-    public: Annotated[
-        str | None, typer.Option(metavar="KEY", help="The seal's verifier key, or its file.")
-    ] = None,
-    archives: Annotated[
-        list[str] | None,
-        typer.Option("--archive", metavar="STORE", help="Check its archive with it. Repeatable."),
-    ] = None,
+    public: PublicKey = None,
+    archives: Archives = None,
     as_json: Json = False,
 ) -> None:
     """Check that no record was edited, moved or removed. Exits with 1 if one was."""
@@ -104,20 +98,8 @@ def archive(
         say(f"moved {count(result.moved, 'record')}" if result.moved else "no record is that old", GOOD)
 
 
-class Side(str, Enum):
-    """A side of a git merge."""
-
-    OURS = "ours"
-    THEIRS = "theirs"
-
-
 def salvage(
-    source: Annotated[str, typer.Argument(metavar="SRC", help="The damaged store. It is never changed.")],
-    target: Annotated[str, typer.Argument(metavar="DST", help="A new or empty store, of any kind.")],
-    side: Annotated[
-        Side, typer.Option(case_sensitive=False, help="Which side of a git conflict.")
-    ] = Side.OURS,
-    as_json: Json = False,
+    source: DamagedStore, target: NewStore, side: WhichSide = Side.OURS, as_json: Json = False
 ) -> None:
     """Copy the longest part that verifies, and say what was left. Exits with 1 if there is no such part."""
     with (

@@ -3,7 +3,7 @@
 The siblings import from `tracecore`, from here and from `textmatch`, and only the names in each `__all__`.
 `files` and `locks` write safely. `inert_text`, `messages` and `readable` prepare text for a reader, and
 `textmatch` reads figures and quotes in it. `loading` imports the code that a user names, and `waiting`
-crosses between synchronous and asynchronous code.
+crosses between synchronous and asynchronous code. `arguments` has what the two command lines share.
 
 A module is imported when one of its names is first used, because a hook process pays for every import.
 """
@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .arguments import Archives, DamagedStore, NewStore, PublicKey, Side, WhichSide
     from .files import write_atomically
     from .inert_text import printable
     from .loading import CodeLoader, LoadError, failure_text, place_of, run_loading, short_path
@@ -21,9 +22,15 @@ if TYPE_CHECKING:
     from .waiting import in_thread, wait_for
 
 __all__ = [
+    "Archives",
     "CodeLoader",
+    "DamagedStore",
     "LoadError",
+    "NewStore",
+    "PublicKey",
     "Readable",
+    "Side",
+    "WhichSide",
     "choices",
     "error_text",
     "exclusive",
@@ -42,6 +49,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "arguments": ("Archives", "DamagedStore", "NewStore", "PublicKey", "Side", "WhichSide"),
     "files": ("write_atomically",),
     "inert_text": ("printable",),
     "loading": ("CodeLoader", "LoadError", "failure_text", "place_of", "run_loading", "short_path"),
