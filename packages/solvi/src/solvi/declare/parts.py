@@ -103,7 +103,7 @@ class Part:
         declared = [self.kind, self.name, self.inputs, self.hard, self.source, self.exact, self.must_quote]
         declared += [self.then, self.options, self.min_confidence, self.provenance]
         # The code shows how an annotation is spelled, not what its names stand for.
-        declared += [fingerprint(kind.annotation) for kind in self.types.values() if kind]
+        declared += [kind.fingerprint() for kind in self.types.values() if kind]
         if self.sweep:
             view = self.sweep.view
             declared += [view.kind, view.by and fingerprint(view.by)]

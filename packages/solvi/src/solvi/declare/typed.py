@@ -6,12 +6,17 @@ import warnings
 from collections import abc, deque
 from collections.abc import Callable
 from functools import lru_cache
+from operator import countOf
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from tracecore import fingerprint
 
 from ..support.wording import error_text, show
 from .dates import AmbiguousDate, respelled
 from .outputs import Decision, Fail, Quote
+
+MANY_ROWS = 8  # from which a table is quicker to copy than to put to pydantic
 
 
 class FactTypeError(TypeError):
@@ -45,6 +50,7 @@ class FactType:
         # A value of exactly this class needs no validation.
         self.exact = annotation if isinstance(annotation, type) and get_origin(annotation) is None else None
         self._validate: Callable[[Any], Any] | None = None
+        self._fingerprint: str | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return fact_type, (self.annotation,)
@@ -53,8 +59,18 @@ class FactType:
     def validate(self) -> Callable[[Any], Any]:
         """pydantic's own validator, whose errors `coerce` puts into words."""
         if self._validate is None:
-            self._validate = _validator(self.annotation)
+            validate = _validator(self.annotation)
+            self._validate = (
+                _copying_tables(validate) if self.annotation == list[dict[str, Any]] else validate
+            )
         return self._validate
+
+    def fingerprint(self) -> str:
+        """A digest of what the annotation stands for. A user's class may change, so it is not kept."""
+        found = self._fingerprint or fingerprint(self.annotation)
+        if self._fingerprint is None and _is_built_in(self.annotation):
+            self._fingerprint = found
+        return found
 
     def coerce(self, value: Any, what: str) -> Any:
         """`value` as the annotated type; `what` names it if it is rejected."""
@@ -122,6 +138,27 @@ def _mentions_iterable(annotation: Any) -> bool:
     """pydantic turns these into iterators that can be read only once."""
     lazy = (get_origin(annotation) or annotation) in (abc.Iterable, abc.Iterator, abc.Generator)
     return lazy or any(map(_mentions_iterable, get_args(annotation)))
+
+
+def _is_built_in(annotation: Any) -> bool:
+    if members := get_args(annotation):
+        origin = get_origin(annotation)
+        return (origin in (Union, UnionType) or _is_built_in(origin)) and all(map(_is_built_in, members))
+    return any(annotation is known for known in _BUILT_IN)
+
+
+_BUILT_IN = (bool, int, float, str, bytes, list, tuple, set, frozenset, dict, type(None), Any, ...)
+
+
+def _copying_tables(validate: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A faster `validate` for `list[dict[str, Any]]`. Of rows that fit, pydantic too only makes copies."""
+    from tracecore.support import count_text_keys
+
+    def validate_table(rows: Any) -> Any:
+        is_table = type(rows) is list and MANY_ROWS <= len(rows) == countOf(map(type, rows), dict)
+        return list(map(dict.copy, rows)) if is_table and count_text_keys(rows) else validate(rows)
+
+    return validate_table
 
 
 def _validator(annotation: Any) -> Callable[[Any], Any]:

@@ -3,7 +3,8 @@
 The siblings import from `tracecore`, from here and from `textmatch`, and only the names in each `__all__`.
 `files` and `locks` write safely. `inert_text`, `messages` and `readable` prepare text for a reader, and
 `textmatch` reads figures and quotes in it. `loading` imports the code that a user names, and `waiting`
-crosses between synchronous and asynchronous code. `arguments` has what the two command lines share.
+crosses between synchronous and asynchronous code. `arguments` has what the two command lines share, and
+`tables` looks at many rows at once.
 
 A module is imported when one of its names is first used, because a hook process pays for every import.
 """
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .locks import exclusive
     from .messages import choices, error_text, mask_usage_errors, without_passwords
     from .readable import Readable, moment_text, number_text
+    from .tables import count_text_keys
     from .waiting import in_thread, wait_for
 
 __all__ = [
@@ -32,6 +34,7 @@ __all__ = [
     "Side",
     "WhichSide",
     "choices",
+    "count_text_keys",
     "error_text",
     "exclusive",
     "failure_text",
@@ -56,6 +59,7 @@ _MODULES = {
     "locks": ("exclusive",),
     "messages": ("choices", "error_text", "mask_usage_errors", "without_passwords"),
     "readable": ("Readable", "moment_text", "number_text"),
+    "tables": ("count_text_keys",),
     "waiting": ("in_thread", "wait_for"),
 }
 

@@ -7,12 +7,12 @@ the rows run in C. The text is always that of `to_sorted_json(encode(value))`.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from itertools import chain
 from json.encoder import encode_basestring_ascii as _quoted
 from math import isfinite
 from operator import countOf, itemgetter
 from typing import Any
 
+from ..support.tables import count_text_keys
 from .codec import BIG, MAX_DEPTH, encode_within, survives_json, to_sorted_json
 from .tags import tag_for
 
@@ -106,10 +106,10 @@ def _strings(rows: Sequence[str]) -> Columns:
 
 
 def _dicts(rows: Sequence[dict[Any, Any]], room: int) -> Columns:
-    first, key_types = rows[0], list(map(type, chain.from_iterable(rows)))
-    if key_types.count(str) < len(key_types):
+    first, keys = rows[0], count_text_keys(rows)
+    if keys is None:
         return [_one_by_one(rows, room)]
-    if len(key_types) != len(first) * len(rows):
+    if keys != len(first) * len(rows):
         return _by_shape(rows, list(map(tuple, rows)), room)
     if not 0 < len(first) <= _MAX_WIDTH or not _are_plain_keys(first):
         return [_one_by_one(rows, room)]
