@@ -7,7 +7,9 @@ READY := $(VENV)/.ready
 PEERS := .venv-peers
 DOCS := .venv-docs
 AGENTS := .tools/agents
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
+# Only the plugins that we use: pytest would recompile every package that offers one, in each worker.
+PLUGINS := --disable-plugin-autoload -p xdist -p hypothesispytest
+PARALLEL := $(PLUGINS) --numprocesses auto --maxprocesses 4 --dist worksteal
 BENCH ?= planning search natural_plan optima beliefs tracking proofs filings agent finding storage years hook
 
 # The public data sets are not part of the repository; what needs them is skipped without.
@@ -23,7 +25,9 @@ demo: $(READY)
 	@echo
 	@$(BIN)/python examples/self_repairing_report.py
 
+# The tests start hundreds of processes, which PYTHONDONTWRITEBYTECODE would each make compile the packages.
 test: $(READY)
+	@$(BIN)/python -m compileall -q packages/*/src
 	$(BIN)/python -m pytest -q $(PARALLEL) $(ARGS)
 
 lint: $(READY)
