@@ -1,6 +1,6 @@
 """Search beside a hand-written loop and the peer; its memory; what workers gain; time limits; beams.
 
-Name sections (loop, first, memory, workers, limits, replay, beams) to run only those.
+Name sections (loop, first, memory, workers, limits, beams) to run only those.
 """
 
 import json
@@ -10,7 +10,6 @@ import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import pairwise
@@ -18,7 +17,6 @@ from pathlib import Path
 
 from solvi import Catalog, Question, System
 from solvi.search import Tree, search
-from solvi.storage import open_storage
 
 HERE = Path(__file__).parent
 ROUNDS = 5
@@ -75,23 +73,6 @@ def first_search():
             workloads.timed(workload.loop, times)
             ratios.append(times[0] / times[1])
         print(f"| `{name}` | {statistics.median(ratios):.2f} |")
-
-
-def replays():
-    from bench_storage import five_steps, responses, timed
-
-    system = five_steps()
-    with tempfile.TemporaryDirectory() as folder, open_storage(f"{folder}/log.jsonl") as store:
-        store.save_many(responses(system, 3000))
-
-        def one_by_one():
-            for response in (stored.response(system) for stored in store.iter()):
-                assert response.trace.replay(system, response.flow)["ok"]
-
-        assert store.replay_all(system) == []
-        rounds = [(timed(lambda: store.replay_all(system))[1], timed(one_by_one)[1]) for _ in range(ROUNDS)]
-    ratio = statistics.median(slow / quick for quick, slow in rounds)
-    print(f"\n`replay_all` is {ratio:.1f}× as fast as replaying each decision in full.")
 
 
 def not_a_third(x):
@@ -232,7 +213,7 @@ def beams():
 
 
 SECTIONS = {"loop": beside_the_loop, "first": first_search, "memory": memory, "workers": workers}
-SECTIONS.update(limits=time_limits, replay=replays, beams=beams)
+SECTIONS.update(limits=time_limits, beams=beams)
 
 if __name__ == "__main__":
     if sys.argv[1:] and sys.argv[1].isdecimal():

@@ -1,7 +1,7 @@
 """Storage: speed beside the peer, a million records, crowds of writers and kills.
 
 Name sections (peer, replay, million, crowd, kills) to run only those. All of it takes about ten
-minutes and 5 GB of temporary space; `replay` alone takes one. Set PEER_PYTHON to an interpreter that has
+minutes and 5 GB of temporary space; `replay` alone takes under two. Set PEER_PYTHON to an interpreter that has
 the peer, and EARLIER_SOLVI to the `solvi` command of an earlier release to compare replays with that.
 """
 
@@ -174,6 +174,7 @@ def fill_worker(path):
     """Fill a log with a million decisions, then time saves to it in turn with saves to a new log."""
     from solvi.storage import open_storage
     from solvi.storage.query import decision_tags
+    from tracecore.logs.transaction import Draft
 
     with open_storage(path) as store:
         batch = responses(five_steps(), 200)
@@ -182,7 +183,7 @@ def fill_worker(path):
         drafts = [(decision_tags(entry.data), entry.body) for entry in store.log.entries()]
         for _ in range((MILLION - 400) // 200):
             with store.log.transaction() as transaction:
-                transaction._drafts += [(time.time(), "ask", *draft) for draft in drafts]
+                transaction.drafts += [Draft(time.time(), "ask", *draft) for draft in drafts]
         with open_storage(Path(path).with_stem("new")) as new:
             turns = [(single_saves(store, [one]), single_saves(new, [one])) for one in batch]
     return median(full / empty for full, empty in turns)

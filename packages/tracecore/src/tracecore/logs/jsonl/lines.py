@@ -14,7 +14,7 @@ from typing import IO
 from ..backend import Side
 from ..chain import VERSION, Entry, Head, Problem
 
-BLOCK, MAX_BLOCK = 8192, 131_072
+BLOCK, MAX_BLOCK = 8192, 65_536
 _BRACE = ord("{")
 _BOM = b"\xef\xbb\xbf"
 _CONFLICT = {b"<" * 7: "ours", b"|" * 7: "base", b"=" * 7: "theirs", b">" * 7: None}
