@@ -1,8 +1,8 @@
 """Storage: speed beside the peer, a million records, crowds of writers and kills.
 
 Name sections (peer, replay, million, crowd, kills) to run only those. All of it takes about ten
-minutes and 5 GB of temporary space; `replay` alone takes under two. Set PEER_PYTHON to an interpreter that has
-the peer, and EARLIER_SOLVI to the `solvi` command of an earlier release to compare replays with that.
+minutes and 5 GB of temporary space; `replay` alone takes under two. Set PEER_PYTHON to an interpreter
+that has the peer, and EARLIER_SOLVI to the `solvi` command of an earlier release to compare replays with it.
 """
 
 import json
