@@ -332,7 +332,7 @@ class BeliefBase(Operations):
                 self._state.apply(event)
             if not self._durable:  # which has done so as part of its commit
                 erasure.scrub(self._state, event)
-            return [self._graph.nodes[ref].belief for ref in event.refs]
+            return [self._graph.node(ref).belief for ref in event.refs]
 
     def _needing_log(self, what: str) -> DurableTransaction:
         if self._durable is None:

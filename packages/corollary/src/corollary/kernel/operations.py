@@ -34,8 +34,8 @@ from .ops.rederive import Rederiver, Repair
 from .ops.tracking import Recorder, retire_earlier
 from .queries import Queries
 from .registry import RuleLike
-from .step import Step
-from .tms.graph import Node, arguments
+from .tms.cells import Node, arguments
+from .tms.step import Step
 
 Keys = str | Iterable[str]
 

@@ -27,7 +27,8 @@ from .internal import Internal
 from .ops.conclusions import believed
 from .ops.conflicts import conflicted_keys, open_conflicts
 from .state import State
-from .tms.graph import Graph, by_seq
+from .tms.cells import by_seq
+from .tms.graph import Graph
 from .transaction import Transaction
 
 T = TypeVar("T")
@@ -127,14 +128,16 @@ class Queries:
         """The believed revision of a key, or `default` if there is none. Raises on a value conflict."""
         with self.internal.lock:
             found = self._graph.keys.get(key)
-            return believed(found).belief if found and found.live else default
+            return believed(found).belief if found and found.held else default
 
     def __contains__(self, key_or_ref: object) -> bool:
         if not isinstance(key_or_ref, str):
             return False
         with self.internal.lock:
-            found = self._graph.keys.get(key_or_ref) or self._graph.nodes.get(key_or_ref)
-            return found is not None and bool(found.live)
+            if key := self._graph.keys.get(key_or_ref):
+                return bool(key.held)
+            node = self._graph.get(key_or_ref)
+            return node is not None and node.live
 
     def latest(self, key: str) -> Belief:
         """The most recent revision of a key, believed or not."""
@@ -150,7 +153,7 @@ class Queries:
         """The keys that have a revision `IN`, those that have none (`OUT`), or all (`None`)."""
         wanted = _labels(status)
         with self.internal.lock:
-            return [name for name, key in self._graph.keys.items() if bool(key.live) in wanted]
+            return [name for name, key in self._graph.keys.items() if bool(key.held) in wanted]
 
     def beliefs(self, status: Status | None = Status.IN) -> list[Belief]:
         """The revisions with this status (`None` for all), by the first creation of their key."""
@@ -195,9 +198,7 @@ class Queries:
             return [
                 node.belief
                 for node in self._graph.in_order()
-                if node.live
-                and any(link.record.half_life for link in node.valid)
-                and confidence(node) < limit
+                if node.live and any(link.step.half_life for link in node.valid) and confidence(node) < limit
             ]
 
     def stale(self) -> list[Belief]:
@@ -209,7 +210,7 @@ class Queries:
                 for node in latest
                 if not node.live
                 and node.retracted is None
-                and all(link.off and not link.record.reads for link in node.links)
+                and all(link.off and not link.step.reads for link in node.links)
             ]
 
     def valid_until(self, key_or_ref: str) -> datetime | None:
@@ -247,7 +248,7 @@ class Queries:
         """Why a belief is `OUT`; `None` if it is `IN`."""
         with self.internal.lock:
             node = self._graph.find(key_or_ref)
-            why, reads = None if node.live else wording.why_out(node), node.links[-1].record.reads
+            why, reads = None if node.live else wording.why_out(node), node.links[-1].step.reads
             if reads and why == wording.OUTDATED:
                 return wording.outdated_by(self._state.watches.newcomers(reads))
             return why
@@ -279,7 +280,9 @@ class Queries:
 
     def __repr__(self) -> str:
         with self.internal.lock:
-            keys, out = len(self._graph.keys), len(self._graph.nodes) + self._graph.past.revisions - len(self)
+            graph = self._graph
+            keys = len(graph.keys)
+            out = keys + len(graph.others) + graph.past.revisions - len(self)
             return f"<{type(self).__name__} {keys} keys, {len(self)} IN, {out} OUT>"
 
 

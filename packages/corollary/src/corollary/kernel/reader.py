@@ -9,7 +9,7 @@ from ..justification import Justification
 from ..proof_steps import ProofStep, new_step
 from ..reads import Reads
 from .state import AnIndex, State
-from .tms.graph import Key, by_seq
+from .tms.cells import Key, by_place
 from .transaction import Lock
 
 IN, OUT = Status.IN, Status.OUT
@@ -37,7 +37,7 @@ class Reader:
 
     def step(self, key_or_ref: str, /) -> ProofStep:
         """A revision with its support or, if it is `OUT`, its latest justification."""
-        node = self._graph.nodes.get(key_or_ref) or self._graph.find(key_or_ref)
+        node = self._graph.find(key_or_ref)
         if not node.live:
             return new_step(node.belief, OUT, 0.0, node.links[-1].record)
         link = node.valid[0] if len(node.valid) == 1 else self._state.supports.of(node)
@@ -45,7 +45,7 @@ class Reader:
 
     def steps_under(self, roots: Iterable[str], /) -> dict[str, ProofStep]:
         """The steps that some refs rest on, by ref, as `walk` orders them."""
-        nodes, confidence = self._graph.nodes, self._confidence
+        confidence = self._confidence
         done: dict[str, ProofStep] = {}
         entered: dict[str, ProofStep] = {}
         pending = [*roots][::-1]
@@ -56,7 +56,7 @@ class Reader:
                 ref = pending.pop()
                 done[ref] = entered[ref]
             elif ref not in entered:
-                node = nodes.get(ref) or self._graph.find(ref)
+                node = self._graph.find(ref)
                 if node.live and len(node.valid) == 1:
                     record = node.valid[0].record
                     step = entered[ref] = new_step(node.belief, IN, node.worth or confidence(node), record)
@@ -72,7 +72,7 @@ class Reader:
 
     def departing(self, steps: Iterable[tuple[str, ProofStep]], /) -> list[tuple[str, ProofStep]]:
         """The steps that need a closer look: all but the base's own, as sure as it is and unopposed."""
-        find, others = self._graph.nodes.get, []
+        find, others = self._graph.get, []
         for ref, step in steps:
             node = find(ref)
             if not (
@@ -80,7 +80,7 @@ class Reader:
                 and node.belief is step.belief
                 and node.worth == step.confidence
                 and node.live
-                and len(node.valid) == len(node.key.live) == 1
+                and len(node.valid) == len(node.key.held) == 1
                 and node.valid[0].record is step.justification
             ):
                 others.append((ref, step))
@@ -94,7 +94,7 @@ class Reader:
     def conflicted(self, key: str, /) -> bool:
         """Whether a key has different values `IN`."""
         found = self._graph.keys.get(key)
-        return found is not None and len(found.live) > 1 and found.conflicted()
+        return found is not None and len(found.held) > 1 and found.conflicted()
 
     def newcomers(self, reads: Reads, /) -> list[str]:
         """The believed keys that a rule with these reads has not seen, and would see now."""
@@ -112,7 +112,7 @@ class Reader:
         """The one believed revision of each key that has one, with its confidence, in base order."""
         known = self._graph.keys
         keys = (
-            known.values() if scope is None else sorted({known[k] for k in scope if k in known}, key=by_seq)
+            known.values() if scope is None else sorted({known[k] for k in scope if k in known}, key=by_place)
         )
         confidence = self._confidence
         return [(node.belief, node.worth or confidence(node)) for node in map(Key.usable, keys) if node]

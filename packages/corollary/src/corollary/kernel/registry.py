@@ -13,8 +13,8 @@ from ..errors import RuleError
 from ..justification import JustificationKind
 from ..rules import Rule, rule
 from ..source import Source
-from .step import Step
 from .tms.graph import Graph
+from .tms.step import Step
 
 RuleLike = Rule | Callable[..., Any]
 
@@ -91,7 +91,7 @@ class Registry:
 
     def missing(self, declared: list[str]) -> list[str]:
         """The names of the rules that are used or `declared`, and not registered."""
-        used = (link.record.rule for node in self._graph.nodes.values() for link in node.links)
+        used = {link.step.rule for links in self._graph.by_source.values() for link in links}
         return sorted({name for name in (*used, *declared) if name and name not in self.by_name})
 
     def _is_another_closure(self, fn: FunctionType) -> bool:

@@ -12,7 +12,7 @@ from ..view import Recorded
 from .ops.conclusions import check_formula
 from .persist.audit import with_audit
 from .state import State
-from .tms.graph import Link, arguments
+from .tms.cells import Link, arguments
 
 
 def replay(state: State, log: Log | None) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def replay(state: State, log: Log | None) -> dict[str, Any]:
     found = [Mismatch(0, f"entry {seq}", reason, MismatchKind.INTEGRITY) for seq, _, reason in problems]
     if not problems:  # or the past cannot be read
         state.graph.recall()
-    steps = [link for link in state.graph.links() if link.record.rule or link.record.formula]
+    steps = [link for link in state.graph.links() if link.step.rule or link.step.formula]
     steps = [link for link in steps if not link.node.erased]
     for number, link in enumerate(steps, 1):
         if fault := _fault(state, link):

@@ -20,11 +20,13 @@ from ..records import instant
 from ..trust import TrustPolicy
 from . import events
 from .registry import Registry
+from .tms.cells import ERASED, Link, Node
 from .tms.changelog import ChangeLog
 from .tms.confidence import Confidences
 from .tms.constraints import Constraints
-from .tms.graph import ERASED, Graph, Link, Node
+from .tms.graph import Graph
 from .tms.labeling import Labels
+from .tms.step import Step
 from .tms.supports import Supports
 from .tms.watches import Family, Watches
 from .wording import give_reasons, history_event, outdated_by, why_in, why_out
@@ -78,11 +80,8 @@ class State:
         """A block that fills the state anew. Rules and constraints stay, and the change log goes on."""
         if self._unseen is None:  # else an earlier attempt failed
             before = self.changes.before
-            nodes = (*self.graph.nodes.values(), *before)
-            # An interrupt may have left a node half built.
-            self._unseen = {
-                node.ref: node for node in nodes if before.get(node, getattr(node, "live", False))
-            }
+            nodes = (*self.graph.nodes(), *before)
+            self._unseen = {node.ref: node for node in nodes if before.get(node, node.live)}
         self.trail.clear()
         self.graph.clear()
         self.ledger.book.forget(None)
@@ -107,6 +106,36 @@ class State:
         if self.listener:
             self.applying = False
         return changed
+
+    def add_key(self, action: str, belief: Belief, step: Step, ants: tuple[Node, ...]) -> bool:
+        """`apply` for the commonest event by far, without making the event or its justification.
+
+        That is a `Believe` for a key that the caller knows to be new, by a step that does not expire. If
+        it might change another label, or has to be logged, this does nothing and returns False.
+        """
+        graph = self.graph
+        if self.listener or self.read_only or belief.key in graph.gates:
+            return False
+        for ant in ants:
+            if not ant.live:
+                return False
+        node = Node(belief, graph.tick())
+        link = Link(step, node, ants, node.seq, action)
+        link.number = graph.issued = graph.issued + 1
+        graph.add_key(link)
+        self.labels.live_count += 1
+        self.trail.append((State._unbelieve, self, link, True))
+        self.history.append(link)
+        node.reason = why_in(link)
+        self.changes.before[node] = False
+        if action == "assert":
+            self.changes.direct[node] = None
+        if step.reads:
+            self.watches.watch(link)
+        if self.indexes or self.watches.active or self.constraints.by_key:
+            self._notice([node])
+            self.drop_outdated()
+        return True
 
     def drop_outdated(self, listener: Callable[[events.Mutation], None] | None = None) -> list[Node]:
         """Switch off the justifications that new keys have outdated. Returns the nodes whose label changed.
@@ -181,8 +210,8 @@ class State:
         """Let a link of the graph count, until it expires."""
         self.labels.switch_on(link)
         self.watches.watch(link)
-        if link.record.valid_until is not None:
-            heappush(self.expiries, (instant(link.record.valid_until), link.seq, link))
+        if link.step.valid_until is not None:
+            heappush(self.expiries, (instant(link.step.valid_until), link.seq, link))
 
     def relabel(self, seeds: Sequence[Node]) -> list[Node]:
         """Settle the labels after a change to `seeds`, and tell what depends on labels."""
@@ -207,11 +236,9 @@ class State:
         if not changed:
             return changed
         log = self.changes
-        before = log.before
         old_reasons = [node.reason for node in changed]
-        self.trail.append((_unlog, log, len(before), len(log.direct), changed, old_reasons))
-        for node in changed:
-            before.setdefault(node, not node.live)
+        self.trail.append((_unlog, log, len(log.before), len(log.direct), changed, old_reasons))
+        log.note(changed)
         give_reasons(changed, self.supports.of)
         for node, was_live in zip(reasons, were_live, strict=True):
             if node.live is not was_live:
@@ -221,27 +248,13 @@ class State:
         return changed
 
     def _believe(self, event: events.Believe) -> list[Node]:
-        graph, record, belief = self.graph, event.justification, event.belief
-        link = graph.add_believed(belief, record, event.action) if belief else None
-        if link:
-            node = link.node
-            graph.issued += 1
-            self.labels.live_count += 1
-            self.trail.append((State._unbelieve, self, link, True))
-            node.reason, changed = why_in(link), [node]
-            self.changes.before[node] = False
-            if event.action == "assert":
-                self.changes.direct[node] = None
-            if record.reads:
-                self.watches.watch(link)
-            if self.indexes or self.watches.active or self.constraints.by_key:
-                self._notice(changed)
-        else:
-            node = graph.add_node(belief, record.conclusion) if belief else graph.nodes[record.conclusion]
-            link = graph.add_link(record, node, event.action)
-            graph.issued += 1
-            self.trail.append((State._unbelieve, self, link, belief is not None))
-            changed = self._settle_arrival(link, event.replaces, is_new=belief is not None)
+        graph, belief = self.graph, event.belief
+        if belief:
+            graph.add_node(belief)
+        link = graph.add_record(event.justification, event.action)
+        graph.issued += 1
+        self.trail.append((State._unbelieve, self, link, belief is not None))
+        changed = self._settle_arrival(link, event.replaces, is_new=belief is not None)
         if event.supersedes:
             self._supersede(event.supersedes, link)
         self.history.append(link)
@@ -280,25 +293,28 @@ class State:
         self.relabel([link.node])
         if with_node:
             self.graph.remove_node(link.node)
+            self.labels.fallen.discard(link.node)
+            if link.node.key is not link.node:
+                self.labels.fallen.add(link.node.key)
             self.changes.before.pop(link.node, None)
             self.changes.direct.pop(link.node, None)
 
     def _withdraw(self, event: events.Withdraw, logged_as: str = "") -> list[Node]:
         seeds = {}
         for ref, link_id, reason in event.items:
-            node = self.graph.nodes[ref]
+            node = self.graph.node(ref)
             if link_id is None:
                 self._set_retracted(node, reason)
             else:
                 link = self._link(ref, link_id)
                 self._drop(link)
-                reason = f"only the support of {link.record.source.id}" + (f": {reason}" if reason else "")
+                reason = f"only the support of {link.step.source.id}" + (f": {reason}" if reason else "")
             self.history.append(Event(event.at, "retract", ref, reason))
             seeds[node] = logged_as
         return self._settle(seeds)
 
     def _restore(self, event: events.Restore) -> list[Node]:
-        node = self.graph.nodes[event.ref]
+        node = self.graph.node(event.ref)
         self._set_retracted(node, None)
         self.history.append(Event(event.at, "restore", event.ref))
         return self._settle({node: "restored"})
@@ -311,7 +327,7 @@ class State:
 
     def _erase(self, event: events.Erase) -> list[Node]:
         """The part of an erasure that can be undone. `erasure.scrub` follows once it no longer can."""
-        nodes = [self.graph.nodes[ref] for ref in event.refs]
+        nodes = [self.graph.node(ref) for ref in event.refs]
         for node in nodes:
             self._set_retracted(node, ERASED)
             self.history.append(Event(event.at, "erase", node.ref))
@@ -371,7 +387,7 @@ class State:
 
     def _undrop(self, link: Link) -> None:
         self.graph.put_back(link)
-        self.labels.fallen[link.node.key] = None
+        self.labels.fallen.add(link.node)
 
     _HANDLERS: ClassVar[dict[type, Callable[[State, Any], list[Node] | None]]] = {
         events.Believe: _believe,

@@ -11,7 +11,7 @@ from tracecore.support import printable
 from ..belief import Belief, format_value
 from ..changes import Event, new_event
 from ..reads import some_of
-from .tms.graph import Gate, Link, Node
+from .tms.cells import Gate, Link, Node
 
 OUTDATED = "outdated by a key that its rule had not seen"
 
@@ -26,7 +26,7 @@ def why_out(node: Node) -> str:
     if node.retracted is not None:
         return f"retracted: {node.retracted}" if node.retracted else "retracted"
     link = node.links[-1]
-    if link.off and not link.record.reads:
+    if link.off and not link.step.reads:
         return "expired"
     if link.off and all(ant.live for ant in link.ants):
         return OUTDATED
@@ -59,7 +59,7 @@ def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) ->
     rule = back = None
     for node in changed:
         if node.live:
-            record = (node.valid[0] if len(node.valid) == 1 else support_of(node)).record
+            record = (node.valid[0] if len(node.valid) == 1 else support_of(node)).step
             if record.rule is not rule or not rule or not back:  # neighbours mostly share a rule
                 rule = record.rule
                 back = _restored_via(rule) if rule else f"support restored via {record.source}"
@@ -80,7 +80,7 @@ def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) ->
 
 def why_in(link: Link) -> str:
     """Why a node came in when this link arrived."""
-    record = link.record
+    record = link.step
     if link.action == "rederive":
         is_new = link is link.node.links[0]
         return f"re-derived: {format_value(link.node.belief.value)}" if is_new else "re-derived, unchanged"
@@ -97,14 +97,14 @@ def history_event(entry: Event | Link) -> Event:
     """An entry of the history. A link stands for its own arrival, and is put in words only when read."""
     if isinstance(entry, Event):
         return entry
-    record = entry.record
+    record = entry.step
     if record.kind == "premise" and entry.action != "assert":
         detail = f"by {record.source}"
     else:
         detail = f"= {format_value(entry.node.belief.value)}"
         if entry.action != "rederive":
             detail += f" by {record.source}" if record.kind == "premise" else f" {why_in(entry)}"
-    return new_event(record.created_at, entry.action, entry.node.ref, detail)
+    return new_event(entry.made, entry.action, entry.node.ref, detail)
 
 
 def explain(

@@ -10,13 +10,14 @@ from typing import Any
 from ...belief import Belief, check_key, format_value, new_belief, values_equal
 from ...errors import CircularDefeatError, FormulaError, NotBelievedError, UnresolvedConflictError
 from ...formula import evaluate, formula_keys, reproduces
-from ...justification import Justification, new_justification
+from ...justification import Justification
 from ...records import as_keys
 from ...values import SCALARS, detach
 from ..events import Believe
 from ..state import State
-from ..step import Step
-from ..tms.graph import Graph, Key, Link, Node
+from ..tms.cells import Key, Link, Node, record_of
+from ..tms.graph import Graph
+from ..tms.step import Step
 from ..wording import why_out
 
 
@@ -24,7 +25,7 @@ def believed(key: Key) -> Node:
     """The revision that gives a key its one believed value."""
     if node := key.usable():
         return node
-    if key.live:
+    if key.held:
         sides = ", ".join(str(side.belief) for side in key.believed())
         raise UnresolvedConflictError(f"{key.name!r} has conflicting values ({sides}); resolve the conflict")
     raise NotBelievedError(f"{key.name!r} is not believed ({why_out(key.revisions[-1])})")
@@ -34,8 +35,8 @@ def antecedents_of(graph: Graph, names: Iterable[str]) -> list[Node]:
     """The believed revisions that keys or refs name. A ref may pick one side of a conflict."""
     ants = []
     for name in names:
-        if key := graph.keys.get(name):
-            ants.append(key.live[0] if len(key.live) == 1 else believed(key))
+        if first := graph.firsts.get(name):
+            ants.append(first if first.live and not first.siblings else believed(first))
         elif (node := graph.find(name)).live:
             ants.append(node)
         else:
@@ -89,42 +90,32 @@ def conclude(
         node = key.holding(value) if key else None
         action = "support" if node else "derive"
     if node:
-        belief, ref = node.belief, node.ref
+        belief = node.belief
     else:
-        revision = key.next_revision() if key else 1
-        ref = f"{name}@{revision}"
         belief = new_belief(
-            name, value if type(value) in SCALARS else detach(value), step.source, revision, claim,
-            step.confidence, now, detach(dict(metadata)) if metadata else None,
+            name, value if type(value) in SCALARS else detach(value), step.source,
+            key.next_revision() if key else 1, claim, step.confidence, now,
+            detach(dict(metadata)) if metadata else None,
         )  # fmt: skip
     if unless or graph.gates:
         _refuse_circular_defeat(graph, name, node, ants, unless)
-    refs = []
-    for ant in ants:
-        refs.append(ant.ref)
-    record = new_justification(
-        f"j{graph.issued + 1}", ref, step.kind, tuple(refs), unless, step.inputs, step.source, step.rule,
-        step.formula, step.confidence, None, None, step.note, now, step.reads,
-    )  # fmt: skip
-    if node and not again and _repeats(record, node.links[-1]):
-        return belief
-    event = Believe(action, record, None if node else belief)
-    if state.watches.active:
-        _apply_unless_self_defeating(state, event)
-    else:
-        state.apply(event)
+    before = (len(state.trail), len(state.history), state.outdatings) if state.watches.active else None
+    if key or unless or not state.add_key(action, belief, step, tuple(ants)):
+        record = record_of(step, graph.issued + 1, node.ref if node else belief.ref, ants, unless, now)
+        if node and not again and _repeats(record, node.links[-1]):
+            return belief
+        state.apply(Believe(action, record, None if node else belief))
+    if before:
+        _refuse_self_defeat(state, belief, *before)
     return belief
 
 
-def _apply_unless_self_defeating(state: State, event: Believe) -> None:
-    """Refuse a conclusion whose arrival outdates a tracked rule that it rests on."""
-    mark, outdatings = (len(state.trail), len(state.history)), state.outdatings
-    state.apply(event)
-    node = state.graph.nodes[event.justification.conclusion]
-    if state.outdatings != outdatings and not node.live:
-        state.undo(*mark)
+def _refuse_self_defeat(state: State, belief: Belief, steps: int, history: int, outdatings: int) -> None:
+    """Take back a conclusion whose arrival has outdated a tracked rule that it rests on."""
+    if state.outdatings != outdatings and not state.graph.node(belief.ref).live:
+        state.undo(steps, history)
         raise CircularDefeatError(
-            f"{node.name!r} would depend on its own absence: it rests on a rule that looks for it, or for "
+            f"{belief.key!r} would depend on its own absence: it rests on a rule that looks for it, or for "
             "something that follows from it; give it a key that the rule does not read or match"
         )
 

@@ -14,7 +14,7 @@ from ...records import typed
 from ..events import Resolve, Withdraw
 from ..reader import Reader
 from ..state import State
-from ..tms.graph import Key, Node, by_seq
+from ..tms.cells import Key, Node, by_place
 from .outcomes import accountable, learn
 
 Sides = Belief | str | Iterable[Belief | str]
@@ -23,8 +23,8 @@ Sides = Belief | str | Iterable[Belief | str]
 def conflicted_keys(state: State) -> list[Key]:
     """The keys that have different values `IN`, in base order."""
     labels = state.labels
-    labels.contested = {key: None for key in labels.contested if len(key.live) > 1}
-    return sorted(filter(Key.conflicted, labels.contested), key=by_seq)
+    labels.contested = {key: None for key in labels.contested if len(key.held) > 1}
+    return sorted(filter(Key.conflicted, labels.contested), key=by_place)
 
 
 def open_conflicts(state: State, reader: Reader) -> list[Conflict]:

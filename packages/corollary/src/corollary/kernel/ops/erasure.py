@@ -13,8 +13,8 @@ from ...retrieval.finder import Shelf
 from ...source import Source
 from ..events import Erase
 from ..state import State
+from ..tms.cells import ERASED, Link, by_seq
 from ..tms.confidence import forget
-from ..tms.graph import ERASED, Link, by_seq
 from ..wording import history_event
 from .premises import document_text
 
@@ -49,13 +49,13 @@ def scrub(state: State, event: Erase) -> None:
     state.earlier = [_without_detail(entry) if entry.ref in refs else entry for entry in state.earlier]
     for ref in event.refs:
         state.earlier_reasons.pop(ref, None)
-        node = state.graph.nodes[ref]
+        node = state.graph.node(ref)
         source = _bare(node.belief.source)
         node.belief = replace(node.belief, value=None, claim="", metadata={ERASED: True}, source=source)
         node.reason, node.recipes = f"retracted: {ERASED}", None
         forget(node)
         for link in node.links:
-            link.record = _emptied(link.record)
+            link.step = _emptied(link.record)
     # The heap also holds justifications that were replaced since.
     state.expiries[:] = [
         entry for entry in state.expiries if not (entry[2].off and entry[2].node.ref in refs)

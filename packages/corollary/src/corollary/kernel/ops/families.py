@@ -10,7 +10,7 @@ from ...errors import InvalidKeyError, RuleError
 from ...rules import Rule
 from ..events import Declare, Withdraw
 from ..state import State
-from ..tms.graph import Node
+from ..tms.cells import Node
 from ..tms.watches import Family
 
 DROPPED = "its for_each was dropped"

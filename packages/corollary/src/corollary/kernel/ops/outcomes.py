@@ -8,7 +8,7 @@ from datetime import datetime
 from ...ledger import Outcome
 from ..events import Record
 from ..state import State
-from ..tms.graph import Link, Node
+from ..tms.cells import Link, Node
 
 
 def accountable(links: Iterable[Link]) -> list[str]:

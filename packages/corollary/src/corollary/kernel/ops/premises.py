@@ -8,13 +8,14 @@ from typing import Any
 
 from ...belief import Belief, new_belief, values_equal
 from ...errors import CitationError
-from ...justification import Justification, JustificationKind, new_justification
+from ...justification import Justification, JustificationKind
 from ...records import check_duration, check_fraction, typed
 from ...source import Source
 from ...values import detach
 from ..events import Believe, Expire
 from ..state import State
-from ..tms.graph import Key, Link, Node
+from ..tms.cells import Key, Link, Node, record_of
+from ..tms.step import Step, saying
 from .outcomes import accountable, learn
 
 PREMISE = JustificationKind.PREMISE
@@ -47,17 +48,19 @@ def assert_premise(
         node = key.holding(value) or _revivable(key, value)
         if supersede:
             rivals = tuple(n.ref for n in key.believed() if not values_equal(n.belief.value, value))
-    revision = node.belief.revision if node else key.next_revision() if key else 1
-    record = new_justification(
-        f"j{state.graph.issued + 1}", f"{name}@{revision}", PREMISE, (), (), (), source, None, None,
-        prior, valid_until, half_life, "", now, None,
-    )  # fmt: skip
+    if valid_until or half_life or source.detail or type(source) is not Source:
+        step = Step(PREMISE, source, prior, None, None, "", (), None, valid_until, half_life)
+    else:
+        step = saying(source.id, prior)
     if node is None:
-        extras = detach(dict(metadata)) if metadata else None
+        revision, extras = key.next_revision() if key else 1, detach(dict(metadata)) if metadata else None
         belief = new_belief(name, detach(value), source, revision, claim, prior, now, extras)
-        state.apply(Believe("assert", record, belief, None, rivals))
+        if key or valid_until or not state.add_key("assert", belief, step, ()):
+            record = record_of(step, state.graph.issued + 1, belief.ref, (), (), now)
+            state.apply(Believe("assert", record, belief, None, rivals))
         return belief
 
+    record = record_of(step, state.graph.issued + 1, node.ref, (), (), now)
     earlier = next((link.record.id for link in node.links if _same_voice(link, source)), None)
     confirmed = [] if earlier else _confirmed_by(node, record)
     state.apply(Believe("renew" if earlier or not node.live else "support", record, None, earlier, rivals))
@@ -108,7 +111,7 @@ def _revivable(key: Key, value: Any) -> Node | None:
 
 def _same_voice(link: Link, source: Source) -> bool:
     """Whether a link is this source's own premise. Another call, quote or origin is other evidence."""
-    theirs = link.record.source
+    theirs = link.step.source
     return link.record.is_premise and theirs.id == source.id and values_equal(theirs.detail, source.detail)
 
 
@@ -116,6 +119,6 @@ def _confirmed_by(node: Node, newcomer: Justification) -> list[str]:
     """The sources of a node's live premises, if the newcomer is independent of them all."""
     live = [link for link in node.links if link.record.is_premise and not link.off]
     origin = newcomer.source.origin
-    if newcomer.expired(newcomer.created_at) or any(link.record.source.origin == origin for link in live):
+    if newcomer.expired(newcomer.created_at) or any(link.step.source.origin == origin for link in live):
         return []
     return accountable(live)

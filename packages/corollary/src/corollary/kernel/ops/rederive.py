@@ -21,9 +21,9 @@ from ...textmatch import value_in_text
 from ...values import TooDeep
 from ...view import AbsentKey
 from ..state import State
-from ..step import Step
-from ..tms.graph import Key, Link, Node, arguments
+from ..tms.cells import Key, Link, Node, arguments
 from ..tms.order import causes_first
+from ..tms.step import Step
 from ..tms.watches import Family
 from ..wording import defeated
 from . import families
@@ -39,7 +39,7 @@ GAVE_UP = "model could not re-derive it"
 def recipes(node: Node) -> list[Link]:
     """The different ways in which a revision was derived, newest first."""
     if len(node.links) == 1:
-        return [*node.links] if node.links[0].record.rederivable else []
+        return [*node.links] if node.links[0].step.kind != "premise" else []
     # A value that often comes out the same has very many justifications, so each is looked at once.
     seen, found = node.recipes or (0, {})
     for link in node.links[seen:]:
@@ -55,7 +55,7 @@ def recipes(node: Node) -> list[Link]:
 
 def awaits(key: Key) -> bool:
     """Whether a key has nothing `IN`, and a latest revision that could be derived again."""
-    if key.live or not key.revisions:
+    if key.held:
         return False
     latest = key.revisions[-1]
     return latest.retracted is None and bool(recipes(latest))
@@ -98,12 +98,13 @@ class Repair:
         Some may not be wanted yet: a family's conclusion is, once its member has been derived again.
         """
         labels, watches, keys = self._state.labels, self._state.watches, self._keys
-        names = dict.fromkeys(key.name for key in labels.fallen if awaits(key))
+        keys_fallen = {key.name: key for key in labels.fallen}
+        names = dict.fromkeys(name for name, key in keys_fallen.items() if awaits(key))
         if watches.active:
-            fallen = (key.name for key in labels.fallen if any(watches.members_for(key.name)))
+            fallen = (name for name in keys_fallen if any(watches.members_for(name)))
             names |= {name: None for name in (*fallen, *watches.due) if not watches.believed(name)}
         wanted = [name for name in names if self._is_wanted(name)] if watches.active else names
-        labels.fallen = {keys[name]: None for name in wanted if name in keys}
+        labels.fallen = {keys[name] for name in wanted if name in keys}
         watches.due = {name: None for name in wanted if name not in keys}
         order = sorted(names, key=self._age)
         return causes_first(order, {name: self._inputs(name) for name in order}, order)
@@ -124,7 +125,7 @@ class Repair:
         state, key = self._state, self._keys.get(name)
         if not state.watches.active:
             return key is not None and awaits(key)
-        if key and key.live:
+        if key and key.held:
             return False
         if families.member_to_compute(state, name):
             return True
@@ -225,28 +226,28 @@ class Repair:
         newest, *older = recipes(node)
         reason = self._guarded(self._follow, newest, self._rederiver)
         # A model is asked at most once: about the newest recipe that needs one.
-        rederiver = self._rederiver if newest.record.rule else None
+        rederiver = self._rederiver if newest.step.rule else None
         for link in older if reason else ():
             if not self._guarded(self._follow, link, rederiver):
                 return ""
-            rederiver = rederiver if link.record.rule else None
+            rederiver = rederiver if link.step.rule else None
         return reason
 
     def _follow(self, link: Link, rederiver: Rederiver | None) -> str:
         if link.record.unless and (reason := defeated(link)):
             return reason
-        if link.record.rule and link.record.reads:
-            return self._by_tracked_rule(link, link.record.rule, link.record.reads.args)
+        if link.step.rule and link.step.reads:
+            return self._by_tracked_rule(link, link.step.rule, link.step.reads.args)
         present: list[Node] = []
         missing: dict[str, None] = {}
         for name in link.record.inputs:
             key = self._keys.get(name)
-            if node := key and key.usable():
+            if node := key.usable() if key else None:
                 present.append(node)
             else:
                 missing[name] = None
-        if link.record.rule:
-            return _waiting(missing) or self._by_rule(link, link.record.rule, present)
+        if link.step.rule:
+            return _waiting(missing) or self._by_rule(link, link.step.rule, present)
         return self._by_model(link, present, missing, rederiver)
 
     def _by_rule(self, link: Link, name: str, ants: list[Node]) -> str:
@@ -268,8 +269,8 @@ class Repair:
         ]
         if later:
             return _waiting(later)
-        if self._formulas and link.record.formula:
-            reason = self._by_formula(link, link.record.formula)
+        if self._formulas and link.step.formula:
+            reason = self._by_formula(link, link.step.formula)
             if not reason or rederiver is None:
                 return reason
         if rederiver is None:
@@ -300,7 +301,7 @@ class Repair:
         if answer.antecedents is not None:
             ants = antecedents_of(self._state.graph, answer.antecedents)
         ants = list(dict.fromkeys(ants))
-        formula = answer.formula or link.record.formula
+        formula = answer.formula or link.step.formula
         try:
             if formula:
                 check_formula(formula, ants, answer.value)
@@ -317,7 +318,7 @@ class Repair:
         if old.claim and not claim:
             outdated = value_in_text(old.value, old.claim) and not value_in_text(value, old.claim)
             claim = "" if outdated else old.claim
-        if state.strict and link.record.kind == "model":
+        if state.strict and link.step.kind == "model":
             audit, task = audit_of(state), task_of(old.key, step.source.detail, step.note)
             made = Conclusion(old.key, value, claim, step.formula, [ant.belief for ant in ants], task)
             if is_inherited and audit.objections(made):  # the old words may have the old figures

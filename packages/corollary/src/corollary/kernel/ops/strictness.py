@@ -14,7 +14,7 @@ def audit_of(state: State) -> FigureAudit:
     """An audit that reads the steps and documents of a base."""
 
     def fetch(ref: str) -> ProofStep | None:
-        node = state.graph.nodes.get(ref)
+        node = state.graph.get(ref)
         if node is None or not node.live:
             return None
         return ProofStep(node.belief, Status.IN, 1.0, state.supports.of(node).record)

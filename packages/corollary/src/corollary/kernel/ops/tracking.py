@@ -14,8 +14,8 @@ from ...rules import Rule
 from ...view import Facts
 from ..events import Expire
 from ..state import State
-from ..step import Step
-from ..tms.graph import Node, arguments
+from ..tms.cells import Node, arguments
+from ..tms.step import Step
 from .conclusions import believed
 
 
@@ -39,9 +39,9 @@ class Recorder(Facts):
 
     def has(self, key: str) -> bool:
         """Whether a key is believed."""
-        held = self._keys.get(key)
-        if held is not None and held.live:
-            self._found[key] = held.current()
+        known = self._keys.get(key)
+        if known is not None and known.held:
+            self._found[key] = known.current()
             return True
         if key in self._untried:
             self.fail(Postponed([key]))
@@ -80,7 +80,7 @@ def retire_earlier(state: State, belief: Belief) -> None:
 
     Otherwise every result that a key ever had would go on listening for new keys.
     """
-    newest = state.graph.nodes[belief.ref].links[-1].record
+    newest = state.graph.node(belief.ref).links[-1].record
     args = newest.reads.args if newest.reads else ()
     earlier = [
         (link.node.ref, record.id)

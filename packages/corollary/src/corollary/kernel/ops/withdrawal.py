@@ -11,7 +11,7 @@ from ...evidence.restatement import survives
 from ...source import Source
 from ..events import Expire, PutDocument, Restore, Withdraw
 from ..state import State
-from ..tms.graph import Link, Node
+from ..tms.cells import Link, Node
 from ..wording import why_out
 from .outcomes import accountable, learn
 from .premises import document_text
@@ -83,7 +83,7 @@ def replace_document(state: State, now: datetime, name: str, text: str) -> list[
     broken = [
         link
         for link in state.graph.said_by(Source.document(name).id)
-        if not survives(old, text, link.record.source, link.node.belief.value, strict=state.strict)
+        if not survives(old, text, link.step.source, link.node.belief.value, strict=state.strict)
     ]
     return _withdraw(state, now, _by_node(broken), f"document {name!r} changed")
 

@@ -14,7 +14,7 @@ from typing import Any
 from tracecore import Entry, Log, Problem, to_json
 
 from ...belief import parse_ref
-from ..tms.graph import ERASED
+from ..tms.cells import ERASED
 from .calls import CHECKPOINT, Unusable, origin_of, understanding, versioned, with_calls
 from .loading import whole_outline
 from .outline import KEPT_OUTCOMES, Outline, Row

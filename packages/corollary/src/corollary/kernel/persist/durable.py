@@ -24,7 +24,7 @@ from ...errors import CorollaryError, ReadOnlyError
 from ...ledger import Outcome
 from .. import events
 from ..state import State
-from ..tms.graph import Node
+from ..tms.cells import Node
 from ..transaction import Exit, Lock, Transaction, Tripwire
 from .journal import Journal
 from .upkeep import Shortened, shorten

@@ -17,7 +17,7 @@ from ...justification import Justification
 from ...ledger import Outcome
 from ...records import parse_time
 from .. import events
-from ..tms.graph import ERASED
+from ..tms.cells import ERASED
 
 Shape = dict[str, Any]
 Content = list[tuple[str, Any]]

@@ -17,8 +17,8 @@ from ...records import instant
 from .. import events
 from ..ops import erasure
 from ..state import State
+from ..tms.cells import Node
 from ..tms.changelog import ChangeLog
-from ..tms.graph import Node
 from . import event_codec as wire
 from . import loading
 from .calls import CHANGE, CHECKPOINT, CONTENT, KEPT, VERSION, new_call, origin_of, understanding

@@ -13,7 +13,8 @@ from ...ledger import TrustLedger
 from .. import events
 from ..ops import erasure
 from ..state import State
-from ..tms.graph import Graph, Link
+from ..tms.cells import Link
+from ..tms.graph import Graph
 from ..tms.past import Past
 from ..tms.watches import Family
 from ..wording import history_event
@@ -105,7 +106,7 @@ def apply_call(state: State, call: Call, read: Convert, shortened: bool) -> None
                 _fit(state.graph, event)
             state.apply(event)
             if isinstance(event, events.Believe) and event.belief:
-                state.graph.nodes[event.belief.ref].note_stand_ins()
+                state.graph.node(event.belief.ref).note_stand_ins()
             elif isinstance(event, events.Erase):  # always a call of its own
                 erasure.scrub(state, event)
     except Exception:
@@ -119,15 +120,15 @@ def apply_call(state: State, call: Call, read: Convert, shortened: bool) -> None
 def _fit(graph: Graph, event: events.Mutation) -> None:
     """Read the past if an event needs it, and take out of the event what is not to be had."""
     match event:
-        case events.Restore(_, ref) if graph.past.wakes(ref, ref in graph.nodes):
+        case events.Restore(_, ref) if graph.past.wakes(ref, bool(graph.get(ref))):
             graph.recall()
         case events.Withdraw(_, items):
-            if any(ref not in graph.nodes or (id and ref in graph.past.thinned) for ref, id, _ in items):
+            if any(not graph.get(ref) or (id and ref in graph.past.thinned) for ref, id, _ in items):
                 graph.recall()
-            event.items = [i for i in items if (graph.link(i[0], i[1]) if i[1] else i[0] in graph.nodes)]
+            event.items = [i for i in items if (graph.link(i[0], i[1]) if i[1] else graph.get(i[0]))]
         case events.Erase(_, refs):
             graph.recall()
-            event.refs = [ref for ref in refs if ref in graph.nodes]
+            event.refs = [ref for ref in refs if graph.get(ref)]
         case events.Expire(due):  # old evidence expires all the time, which is no reason to read it
             event.items = [(ref, id) for ref, id in due if graph.link_here(ref, id)]
             if graph.load_past:
@@ -164,7 +165,7 @@ def past_reader(
 
     It may be called in the middle of a change, so it only adds to what is there.
     """
-    loaded = {link.record.id: link for node in state.graph.nodes.values() for link in node.links}
+    loaded = {link.record.id: link for link in state.graph.links()}
 
     def read_past() -> None:
         if (first := log.first()) and first.seq != origin:
@@ -186,20 +187,20 @@ def _graft(state: State, whole: State, loaded: dict[str, Link]) -> None:
     """Add what `whole` has and `state` lacks. No label changes, since none of it can be `IN`."""
     graph, old = state.graph, whole.graph
     shift = old.tick()  # puts it all before whatever was made since the state was filled
-    for ref, theirs in old.nodes.items():
-        node = graph.nodes.get(ref)
+    for theirs in old.nodes():
+        node = graph.get(theirs.ref)
         if node is None:
-            node = graph.add_node(theirs.belief, ref)
+            node = graph.add_node(theirs.belief)
             node.retracted, node.lacks = theirs.retracted, theirs.lacks
         node.seq = theirs.seq - shift
     for their_link in old.links():
         link, record = loaded.get(their_link.record.id), their_link.record
         is_new = link is None
-        link = link or graph.add_link(record, graph.nodes[record.conclusion], their_link.action)
+        link = link or graph.add_record(record, their_link.action)
         link.seq = their_link.seq - shift
         if is_new and not (their_link.off or record.id in graph.past_expired):
             state.switch_on(link)
     graph.put_in_order()
     state.earlier = list(map(history_event, whole.history))
-    state.earlier_reasons = {ref: node.reason for ref, node in old.nodes.items() if node.reason}
+    state.earlier_reasons = {node.ref: node.reason for node in old.nodes() if node.reason}
     graph.past, graph.past_expired, graph.load_past, graph.recalled = Past(), set(), None, True

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...belief import parse_ref
 from ...records import instant, parse_time
-from ..tms.graph import ERASED
+from ..tms.cells import ERASED
 from ..tms.past import Past
 from .calls import VERSION, Call
 from .event_codec import BELIEVING, Reveal, Shape, abridge, document_owner, expand, outcome_reason, unpack

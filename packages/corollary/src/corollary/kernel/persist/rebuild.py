@@ -12,8 +12,9 @@ from typing import Any
 from ...belief import Belief
 from ...justification import Justification
 from ..state import State
+from ..tms.cells import Cell, Gate, Link, Node
 from ..tms.changelog import ChangeLog
-from ..tms.graph import Cell, Gate, Graph, Link, Node, by_seq
+from ..tms.graph import Graph
 from ..tms.order import components
 from ..tms.past import Past
 from ..tms.watches import Family
@@ -37,19 +38,24 @@ class Contents:
 def rebuild(state: State, contents: Contents) -> list[Link]:
     """Put contents into an empty state, and label them. Gives the justifications."""
     graph = state.graph
+    nodes: dict[str, Node] = {}
     for belief, retracted in contents.revisions:
-        node = graph.add_node(belief, belief.ref)
-        node.retracted = retracted
+        node = graph.add_node(belief)
+        nodes[node.ref], node.retracted = node, retracted
         node.note_stand_ins()
     if contents.order_made is not None:
-        made = dict.fromkeys([*map(graph.nodes.get, contents.order_made), *graph.nodes.values()])
+        made = dict.fromkeys([*map(nodes.get, contents.order_made), *nodes.values()])
         for seq, node in enumerate(filter(None, made), 1):
             node.seq = seq
     graph.order_keys(contents.order_of_keys)
     graph.past, graph.issued = contents.past, contents.issued
     for name in sorted(graph.past.unless):
         graph.gate(name)
-    links = [graph.add_link(record, graph.nodes[record.conclusion], how) for record, how in contents.arrivals]
+    named = nodes.__getitem__
+    links = [
+        graph.add_link(record, named(record.conclusion), tuple(map(named, record.antecedents)), action)
+        for record, action in contents.arrivals
+    ]
     _label(state, contents.is_off)
     for family in contents.families:
         state.watches.declare(family.target.text, family)
@@ -60,7 +66,7 @@ def image_of(state: State) -> dict[str, Any]:
     """All that a state holds, as flat lists from which `state_from` makes another. Records are shared."""
     state.graph.recall()
     graph, links = state.graph, state.graph.links()
-    nodes = sorted(graph.nodes.values(), key=by_seq)
+    nodes = graph.nodes()
     return {
         "settings": (state.trust, state.ledger, state.clock),
         "revisions": [(node.belief, node.retracted) for node in nodes],
@@ -93,7 +99,7 @@ def state_from(image: dict[str, Any]) -> State:
         order_of_keys=image["keys"],
     )
     rebuild(state, contents)
-    nodes = state.graph.nodes
+    nodes = {node.ref: node for node in state.graph.nodes()}
     for ref, node in nodes.items():
         node.reason, node.lacks = image["reasons"][ref]
     state.changes.before = {nodes[ref]: was_live for ref, was_live in image["changed"].items()}
@@ -122,7 +128,7 @@ def _label(state: State, is_off: Callable[[Justification], bool]) -> None:
 def _strata(graph: Graph) -> Iterable[list[Node]]:
     """The nodes in groups to be labelled one after another: a defeater before what it defeats."""
     if not graph.gates:
-        yield list(graph.nodes.values())
+        yield graph.nodes()
         return
 
     def needs(cell: Any) -> Iterable[Cell]:
@@ -131,7 +137,7 @@ def _strata(graph: Graph) -> Iterable[list[Node]]:
         links: list[Link] = cell.links
         return [need for link in links for need in link.needs]
 
-    cells: list[Any] = list(graph.nodes.values())
+    cells: list[Any] = graph.nodes()
     for component in components(cells, needs):
         gate = next((cell for cell in component if isinstance(cell, Gate)), None)
         if gate is None:

@@ -14,7 +14,7 @@ from ...justification import Justification
 from ...records import check_fraction, texts, typed
 from ...trust import TrustPolicy
 from ..state import State
-from ..tms.graph import Node
+from ..tms.cells import Node
 from ..tms.watches import Family
 from . import snapshot_records
 from .rebuild import Contents, rebuild
@@ -32,13 +32,13 @@ def to_dict(
     state.graph.recall()
     families = [family.to_list() for _, family in sorted(state.watches.families.items())]
     tracked = bool(families) or any(
-        link.record.reads for node in state.graph.nodes.values() for link in node.links
+        link.step.reads for links in state.graph.by_source.values() for link in links
     )
     contents, tagged = write_values(lambda write: (records or dump)(state, write), always_tagged=tracked)
     version = TRACKED_VERSION if tracked else TAGGED_VERSION if tagged else PLAIN_VERSION
     data = {"format": FORMAT, "version": version, **contents}
     if tracked:
-        outdated = [link.record.id for link in state.graph.links() if link.off and link.record.reads]
+        outdated = [link.record.id for link in state.graph.links() if link.off and link.step.reads]
         data |= {"for_each": families, "outdated": outdated}
     if any(len(key.revisions) < key.revisions[-1].belief.revision for key in state.graph.keys.values()):
         data["compacted"] = True
@@ -116,7 +116,8 @@ def fill(
     )
     rebuild(state, contents)
     reasons = typed(data.get("reasons", {}), dict, "reasons")
-    for ref, node in state.graph.nodes.items():
+    for node in state.graph.nodes():
+        ref = node.ref
         if not node.links:
             raise ValueError(f"{ref} has no justification")
         reason = reasons.get(ref, "")

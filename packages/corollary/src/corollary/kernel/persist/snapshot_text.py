@@ -17,7 +17,7 @@ from ...belief import stored_metadata
 from ...files import Convert
 from ...justification import stored_inputs
 from ..state import State
-from ..tms.graph import Link, Node
+from ..tms.cells import Link, Node
 from ..wording import history_event
 from . import snapshot
 

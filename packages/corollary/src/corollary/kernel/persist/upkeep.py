@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracecore import Log, LogError
 from tracecore import Transaction as LogTransaction
 
-from ..tms.graph import ERASED
+from ..tms.cells import ERASED
 from .calls import CHANGE, CHECKPOINT, DECISIONS, origin_of, with_calls
 from .loading import whole_outline
 from .outline import KEPT_OUTCOMES

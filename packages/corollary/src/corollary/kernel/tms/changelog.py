@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...changes import Change, ChangeKind, new_change
-from .graph import Graph, Node
+from .cells import Node
+from .graph import Graph
 
 
 class ChangeLog:
@@ -19,15 +20,20 @@ class ChangeLog:
         """The log that leads from these `IN` revisions of an earlier graph to the labels of this one."""
         log = cls()
         for ref, old in believed.items():
-            node = graph.nodes.get(ref)
+            node = graph.get(ref)
             if node is None:
                 node, old.live, old.reason = old, False, "no longer in the store's live state"
             if not node.live:
                 log.before[node] = True
-        log.before.update(
-            {node: False for ref, node in graph.nodes.items() if node.live and ref not in believed}
-        )
+        log.before.update({node: False for node in graph.nodes() if node.live and node.ref not in believed})
         return log
+
+    def note(self, changed: list[Node]) -> None:
+        """Take note of nodes whose label has just changed."""
+        before = self.before
+        for node in changed:
+            if node not in before:
+                before[node] = not node.live
 
     def truncate(self, changed: int, direct: int) -> None:
         """Go back to when the log had these lengths."""
@@ -52,5 +58,7 @@ class ChangeLog:
         return [
             new_change(ChangeKind.KEPT, node.belief, reason)
             for node in graph.in_order()
-            if node.live and node not in self.before and any(link.record.rederivable for link in node.links)
+            if node.live
+            and node not in self.before
+            and any(link.step.kind != "premise" for link in node.links)
         ]

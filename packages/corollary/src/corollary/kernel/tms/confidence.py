@@ -16,7 +16,8 @@ from ...ledger import TrustLedger
 from ...records import instant
 from ...source import Source
 from ...trust import TrustPolicy
-from .graph import Graph, Link, Node
+from .cells import Link, Node
+from .graph import Graph
 
 
 def forget(node: Node) -> None:
@@ -54,7 +55,7 @@ class Confidences:
         policy = type(trust), trust.corroboration, ledger.prior_weight, ledger.memory_half_life
         if self._settings != (policy, trust.sources, trust.overrides):
             if self._settings:
-                for node in self._graph.nodes.values():
+                for node in self._graph.nodes():
                     node.worth = None
             self._settings = policy, dict(trust.sources), dict(trust.overrides)
         if ledger.book.tick != self._tick:
@@ -133,13 +134,13 @@ class Confidences:
         best = 0.0
         origins: dict[str, float] = {}
         for link in links:
-            record = link.record
+            record = link.step
             if record.valid_until is not None and self._lapsed(link, instant(record.valid_until)):
                 continue
             if record.kind == "premise":
                 worth = self._reliability(node, record.source, record.confidence)
                 if record.half_life is not None:
-                    worth *= record.freshness(self._now)
+                    worth *= link.record.freshness(self._now)
                     self._timed[node] = None
                 origin = record.source.origin
                 origins[origin] = max(worth, origins.get(origin, 0.0))
@@ -163,9 +164,9 @@ class Confidences:
         return best
 
     def _trust_in_step(self, link: Link) -> float:
-        if link.record.formula:
+        if link.step.formula:
             return self._trust.sources["rule"]
-        source = link.record.source
+        source = link.step.source
         return self._reliability(link.node, source, self._trust.confidence_for(source))
 
     def _reliability(self, reader: Node, source: Source, prior: float) -> float:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ...conflict import Constraint
-from .graph import Graph, Node, arguments
+from .cells import Node, arguments
+from .graph import Graph
 
 
 class Constraints:
@@ -56,7 +57,7 @@ class Constraints:
         nodes = []
         for name in constraint.keys:
             key = self._graph.keys.get(name)
-            if not (node := key and key.usable()):
+            if not (node := key.usable() if key else None):
                 return None
             nodes.append(node)
         try:

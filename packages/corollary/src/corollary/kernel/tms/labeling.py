@@ -24,8 +24,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from .cells import Cell, Gate, Key, Link, Node, Siblings, by_seq
 from .confidence import forget
-from .graph import Cell, Gate, Graph, Key, Link, Node, by_seq
+from .graph import Graph
 from .order import causes_first
 from .small_sets import added, removed
 
@@ -41,9 +42,9 @@ class Labels:
         # Usually a cause is older than its effect, so that sorting the changes by age puts causes first.
         self._late = False  # whether this call has met a link for which that may not be so
         self.live_count = 0
-        # Keys are added to these two as they qualify, and dropped only by the code that reads them.
-        self.contested: dict[Key, None] = {}  # several revisions are IN
-        self.fallen: dict[Key, None] = {}  # none is IN, and one might be derived again
+        # These two are added to as things change, and thinned out only by the code that reads them.
+        self.contested: dict[Key, None] = {}  # the keys with several revisions IN
+        self.fallen: set[Key] = set()  # some revision of each key that has none IN and might be derived again
 
     def switch_on(self, link: Link) -> None:
         """Let a link count. Its node must be settled afterwards."""
@@ -71,14 +72,18 @@ class Labels:
 
     def admit(self, link: Link) -> None:
         """A short cut for `switch_on` and `settle`, for a new node that comes in and affects no other."""
-        node, key = link.node, link.node.key
+        node = link.node
         link.off, link.missing = False, 0
         node.valid = node.links
         node.live, node.stamp = True, node.seq
         self.live_count += 1
-        if key.live:
-            self.contested[key] = None
-        key.live = key.revisions if len(key.revisions) == 1 else added(key.live, node)
+        if node.siblings:
+            self._hold(node, node.siblings)
+
+    def _hold(self, node: Node, siblings: Siblings) -> None:
+        if siblings.held:
+            self.contested[siblings.key] = None
+        siblings.held.append(node)
 
     def settle(self, seeds: Sequence[Node]) -> list[Node]:
         """Follow a change to the links or retraction of `seeds` through the graph.
@@ -99,7 +104,7 @@ class Labels:
         gates = self._settle_gates(flips) if self._gates else ()
         for node in seeds:
             if not node.live:
-                self.fallen[node.key] = None
+                self.fallen.add(node)
         changed = flips
         if mixed or gates:
             changed = [node for node, times in Counter(flips).items() if times % 2]
@@ -114,7 +119,7 @@ class Labels:
             gates = {self._gates[node.name]: node.key for node in flips[done:] if node.name in self._gates}
             done = len(flips)
             for gate in sorted(gates, key=by_seq):
-                if gate.live == bool(gates[gate].live):
+                if gate.live == bool(gates[gate].held):
                     moved.append(gate)
                     gate.live = not gate.live
                     if gate.live:
@@ -140,13 +145,10 @@ class Labels:
         Returns the nodes that went out, and also those of them that still had a valid link. That link may be
         part of a loop, so they are doubtful until the fall is over.
         """
-        fallen, settling, doubtful = self.fallen, self._settling, []
+        settling, doubtful, outdated = self._settling, [], False
         for cell in cells:
-            if type(cell) is Node:
-                key = cell.key
-                key.live = () if len(key.live) == 1 else removed(key.live, cell)
-                fallen[key] = None
-            outdated = False
+            if cell.siblings:
+                cell.siblings.held.remove(cell)
             for link in cell.users:
                 if link.missing:
                     if link.since == settling:
@@ -158,17 +160,24 @@ class Labels:
                 if link.late:
                     self._late = True
                 node = link.node
-                node.valid = () if len(node.valid) == 1 else removed(node.valid, link)
                 if node.worth is not None:
                     forget(node)
-                if node.live and not (node.valid and _grounded(node)):
+                if len(node.valid) == 1:
+                    node.valid = ()
+                    if node.live:
+                        node.live = False
+                        cells.append(node)
+                    continue
+                node.valid = removed(node.valid, link)
+                if node.live and not _grounded(node):
                     node.live = False
                     cells.append(node)
-                    if node.valid:
-                        doubtful.append(node)
+                    doubtful.append(node)
             if outdated:
                 _park(cell, settling)
+                outdated = False
         nodes = _without_gate(cells)
+        self.fallen.update(nodes)
         self.live_count -= len(nodes)
         return nodes, doubtful
 
@@ -188,11 +197,8 @@ class Labels:
         """One wave of a rise. It stops at parked links, and leaves them in `_woken`."""
         next_stamp = self._next_stamp
         for cell in cells:
-            if type(cell) is Node:
-                key = cell.key
-                if key.live:
-                    self.contested[key] = None
-                key.live = key.revisions if len(key.revisions) == 1 else added(key.live, cell)
+            if cell.siblings:
+                self._hold(cell, cell.siblings)
             for link in cell.users:
                 link.missing -= 1
                 if link.missing:
@@ -217,15 +223,16 @@ class Labels:
 
 def _park(cell: Cell, settling: int) -> None:
     """Park at a cell that has just gone out the links that were invalid before this call of `settle`."""
-    users, parked = cell.users, cell.parked or {}
-    cell.users, cell.parked = [], parked
+    users, hearing = cell.users, []
+    cell.parked = parked = cell.parked or {}
     for link in users:
         if link.since == settling:
-            cell.users.append(link)
+            hearing.append(link)
         else:
             parked[link] = None
             link.parked_at = link.parked_at or []
             link.parked_at.append(cell)
+    cell.users = hearing
 
 
 def _without_gate(cells: list[Any]) -> list[Node]:

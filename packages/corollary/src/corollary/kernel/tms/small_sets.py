@@ -1,7 +1,7 @@
-"""Collections that nearly always hold one item or none: a tuple while they do, and a list beyond.
+"""Collections that nearly always hold very few items: a tuple while they do, and a list beyond.
 
-A key's revisions and its live ones can then be one object, and so can a node's links and its valid
-ones. Fewer objects spare the cycle collector, which otherwise takes a third of the time of building.
+A tuple takes less room, an empty one takes none, and a node's links and its valid ones can be one object.
+Fewer objects also spare the cycle collector.
 """
 
 from __future__ import annotations
@@ -11,21 +11,22 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+FEW = 6  # the most that a tuple holds
+
 
 def added(items: Sequence[T], item: T) -> Sequence[T]:
     """The collection with `item` at its end. Use the result in its place."""
-    if isinstance(items, list):
+    if type(items) is list:
         items.append(item)
         return items
-    return [*items, item] if items else (item,)
+    return (*items, item) if len(items) < FEW else [*items, item]
 
 
 def removed(items: Sequence[T], item: T) -> Sequence[T]:
     """The collection without `item`, which is in it. Use the result in its place."""
-    if not isinstance(items, list):
-        return ()
-    if items[-1] is item:
-        items.pop()
+    rest = items if type(items) is list else list(items)
+    if rest[-1] is item:
+        rest.pop()
     else:
-        items.remove(item)
-    return items if len(items) > 1 else tuple(items)
+        rest.remove(item)
+    return rest if len(rest) > FEW else tuple(rest)

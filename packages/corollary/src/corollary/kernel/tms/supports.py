@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapq import heapify, heappop, heappush
 
-from .graph import Link, Node, by_seq
+from .cells import Link, Node, by_seq
 from .order import components
 
 

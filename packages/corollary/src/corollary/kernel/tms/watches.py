@@ -15,7 +15,8 @@ from typing import Any
 from ...patterns import Pattern, parse_pattern
 from ...reads import Reads
 from ...records import typed
-from .graph import Graph, Link, Node
+from .cells import Link, Node
+from .graph import Graph
 from .key_index import KeyIndex
 
 
@@ -76,7 +77,7 @@ class Watches:
     def believed(self, name: str) -> bool:
         """Whether a key has a revision `IN`."""
         key = self._keys.get(name)
-        return key is not None and bool(key.live)
+        return key is not None and bool(key.held)
 
     def newcomers(self, reads: Reads) -> list[str]:
         """The believed keys that a rule with these reads has not seen, and would see now."""
@@ -87,7 +88,7 @@ class Watches:
 
     def watch(self, link: Link) -> None:
         """Look after a justification that was switched on."""
-        if (reads := link.record.reads) and reads.open_ended:
+        if (reads := link.step.reads) and reads.open_ended:
             self.active = True
             self.suspects[link] = self.by_conclusion.setdefault(link.node.name, {})[link] = None
             for name in reads.absent:
@@ -98,7 +99,7 @@ class Watches:
 
     def unwatch(self, link: Link) -> None:
         """Undo `watch`."""
-        if (reads := link.record.reads) and reads.open_ended:
+        if (reads := link.step.reads) and reads.open_ended:
             _discard(self.by_conclusion, [link.node.name], link)
             _discard(self._by_absent, reads.absent, link)
             _discard(self._by_pattern, reads.matched, link)
@@ -122,7 +123,7 @@ class Watches:
     def outdated(self) -> dict[Link, list[str]]:
         """The suspects that are outdated indeed, oldest first, each with the keys that it has not seen."""
         suspects, self.suspects = sorted(self.suspects, key=lambda link: link.seq), {}
-        found = ((link, link.record.reads) for link in suspects if not link.off)
+        found = ((link, link.step.reads) for link in suspects if not link.off)
         return {link: keys for link, reads in found if reads and (keys := self.newcomers(reads))}
 
     def declare(self, target: str, family: Family | None) -> None:
