@@ -49,9 +49,6 @@ class Change:
         return printable(f"{self.kind:<4} {self.key:<24} ({self.reason})")
 
 
-new_change = builder(Change)
-
-
 @dataclass(frozen=True, slots=True)
 class Pending:
     """A conclusion that lost its support and could not be derived again yet.

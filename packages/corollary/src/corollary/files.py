@@ -107,15 +107,15 @@ def reading() -> Iterator[None]:
         raise ValueError(f"corrupt Corollary snapshot: {error}") from error
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Hold off the cycle collector during bulk work, where it finds nothing and takes half the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
+class collector_paused:
+    """A block that holds off the cycle collector, which finds nothing in bulk work but slows it."""
+
+    def __enter__(self) -> None:
+        self._was_on = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_on:
             gc.enable()
 
 

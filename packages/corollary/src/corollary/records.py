@@ -25,14 +25,20 @@ class TextEnum(str, Enum):
     __hash__ = str.__hash__
 
 
-def builder(cls: type[T]) -> Callable[..., T]:
-    """A constructor for a frozen dataclass with slots that takes every field and checks none.
+def unfrozen(cls: type) -> type[Any]:
+    """A subclass of a frozen dataclass with slots, whose objects are made empty and can be filled in.
 
-    A frozen `__init__` pays for a call per field. This one fills in an unfrozen class of the same
-    layout and then changes the object's class, which is several times as fast.
+    A frozen `__init__` pays for a call per field. Filling in one of these and then setting its `__class__`
+    to `cls` is several times as fast.
     """
+    plain = {name: vars(object)[name] for name in ("__init__", "__setattr__", "__delattr__")}
+    return type(cls.__name__, (cls,), {"__slots__": (), **plain})
+
+
+def builder(cls: type[T]) -> Callable[..., T]:
+    """A quick constructor for a frozen dataclass with slots, which takes every field and checks none."""
     names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
-    scope: dict[str, Any] = {"Unfrozen": type(cls.__name__, (), {"__slots__": names}), "Frozen": cls}
+    scope: dict[str, Any] = {"Unfrozen": unfrozen(cls), "Frozen": cls}
     lines = ["new = Unfrozen()", *(f"new.{n} = {n}" for n in names), "new.__class__ = Frozen", "return new"]
     exec(f"def build({', '.join(names)}): {'; '.join(lines)}", scope)
     build: Callable[..., T] = scope["build"]

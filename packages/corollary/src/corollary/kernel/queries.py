@@ -280,9 +280,7 @@ class Queries:
 
     def __repr__(self) -> str:
         with self.internal.lock:
-            graph = self._graph
-            keys = len(graph.keys)
-            out = keys + len(graph.others) + graph.past.revisions - len(self)
+            keys, out = len(self._graph.keys), self._graph.size() + self._graph.past.revisions - len(self)
             return f"<{type(self).__name__} {keys} keys, {len(self)} IN, {out} OUT>"
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from ..belief import Belief, Status
 from ..justification import Justification
 from ..proof_steps import ProofStep, new_step
 from ..reads import Reads
 from .state import AnIndex, State
-from .tms.cells import Key, by_place
+from .tms.cells import Link, Node, by_place
 from .transaction import Lock
 
 IN, OUT = Status.IN, Status.OUT
@@ -37,51 +38,54 @@ class Reader:
 
     def step(self, key_or_ref: str, /) -> ProofStep:
         """A revision with its support or, if it is `OUT`, its latest justification."""
-        node = self._graph.find(key_or_ref)
+        return self._shown(self._graph.find(key_or_ref))[0]
+
+    def _shown(self, node: Node) -> tuple[ProofStep, Link]:
         if not node.live:
-            return new_step(node.belief, OUT, 0.0, node.links[-1].record)
+            return new_step(node.belief, OUT, 0.0, node.links[-1].record), node.links[-1]
         link = node.valid[0] if len(node.valid) == 1 else self._state.supports.of(node)
-        return new_step(node.belief, IN, node.worth or self._confidence(node), link.record)
+        return new_step(node.belief, IN, node.worth or self._confidence(node), link.record), link
 
     def steps_under(self, roots: Iterable[str], /) -> dict[str, ProofStep]:
         """The steps that some refs rest on, by ref, as `walk` orders them."""
-        confidence = self._confidence
         done: dict[str, ProofStep] = {}
-        entered: dict[str, ProofStep] = {}
-        pending = [*roots][::-1]
-        # A ref is met twice: on the way down, and then under an empty one once its antecedents are done.
+        entered: set[Node] = set()
+        # On the way down a node gives way to its step, which waits under the antecedents.
+        pending: list[Any] = [*map(self._graph.find, roots)][::-1]
         while pending:
-            ref = pending.pop()
-            if not ref:
-                ref = pending.pop()
-                done[ref] = entered[ref]
-            elif ref not in entered:
-                node = self._graph.find(ref)
-                if node.live and len(node.valid) == 1:
-                    record = node.valid[0].record
-                    step = entered[ref] = new_step(node.belief, IN, node.worth or confidence(node), record)
-                    needs = record.antecedents
+            node = pending.pop()
+            if type(node) is ProofStep:
+                done[node.justification.conclusion] = node  # type: ignore[union-attr]
+            elif node not in entered:
+                entered.add(node)
+                if node.worth and node.live and len(node.valid) == 1:
+                    link = node.valid[0]
+                    record = link.step if type(link.step) is Justification else link.record
+                    step = new_step(node.belief, IN, node.worth, record)
                 else:
-                    step = entered[ref] = self.step(ref)
-                    needs = step.antecedents
-                if needs:
-                    pending += (ref, "", *needs[::-1])
+                    step, link = self._shown(node)
+                if link.ants:
+                    pending.append(step)
+                    pending += link.ants[::-1]
                 else:
-                    done[ref] = step
+                    done[node.known_ref or node.ref] = step
         return done
 
     def departing(self, steps: Iterable[tuple[str, ProofStep]], /) -> list[tuple[str, ProofStep]]:
         """The steps that need a closer look: all but the base's own, as sure as it is and unopposed."""
-        find, others = self._graph.get, []
+        firsts, others = self._graph.firsts, []
         for ref, step in steps:
-            node = find(ref)
+            belief = step.belief
+            node = firsts.get(belief.key)
+            if node is not None and node.siblings:
+                node = node.siblings.held[0] if len(node.siblings.held) == 1 else None
             if not (
                 node is not None
-                and node.belief is step.belief
+                and node.belief is belief
                 and node.worth == step.confidence
                 and node.live
-                and len(node.valid) == len(node.key.held) == 1
-                and node.valid[0].record is step.justification
+                and len(node.valid) == 1
+                and node.valid[0].step is step.justification
             ):
                 others.append((ref, step))
         return others
@@ -110,9 +114,10 @@ class Reader:
 
     def believed(self, scope: Iterable[str] | None = None) -> list[tuple[Belief, float]]:
         """The one believed revision of each key that has one, with its confidence, in base order."""
-        known = self._graph.keys
+        known = self._graph.firsts
         keys = (
             known.values() if scope is None else sorted({known[k] for k in scope if k in known}, key=by_place)
         )
         confidence = self._confidence
-        return [(node.belief, node.worth or confidence(node)) for node in map(Key.usable, keys) if node]
+        nodes = [key if key.live and not key.siblings else key.usable() for key in keys]
+        return [(node.belief, node.worth or confidence(node)) for node in nodes if node]

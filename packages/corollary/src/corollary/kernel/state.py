@@ -31,6 +31,8 @@ from .tms.supports import Supports
 from .tms.watches import Family, Watches
 from .wording import give_reasons, history_event, outdated_by, why_in, why_out
 
+FLIPS_PER_NODE = 4  # a change log that nobody reads is shortened at this length
+
 
 class Index(Protocol):
     """Something worked out from the believed revisions, which `Reader.index` keeps up to date."""
@@ -79,7 +81,7 @@ class State:
     def refilling(self) -> Iterator[None]:
         """A block that fills the state anew. Rules and constraints stay, and the change log goes on."""
         if self._unseen is None:  # else an earlier attempt failed
-            before = self.changes.before
+            before = self.changes.before()
             nodes = (*self.graph.nodes(), *before)
             self._unseen = {node.ref: node for node in nodes if before.get(node, node.live)}
         self.trail.clear()
@@ -89,7 +91,7 @@ class State:
         yield
         self.constraints.check_all()
         self.changes = ChangeLog.since(self._unseen, self.graph)
-        for node in self.changes.before:
+        for node in self.changes.flips:
             self.changes.reasons[node] = why_in(node.valid[0]) if node.live else node.reason or why_out(node)
         self._unseen = None
 
@@ -127,9 +129,9 @@ class State:
         self.trail.append((State._unbelieve, self, link, True))
         self.history.append(link)
         node.reason = why_in(link)
-        self.changes.before[node] = False
+        self.changes.flips.append(node)
         if action == "assert":
-            self.changes.direct[node] = None
+            self.changes.direct.append(node)
         if step.reads:
             self.watches.watch(link)
         if self.indexes or self.watches.active or self.constraints.by_key:
@@ -236,15 +238,18 @@ class State:
         if not changed:
             return changed
         log = self.changes
+        if len(log.flips) > FLIPS_PER_NODE * self.graph.size():
+            self.trail.append((setattr, self, "changes", log))
+            log = self.changes = log.shortened()
         old_reasons = [node.reason for node in changed]
-        self.trail.append((_unlog, log, len(log.before), len(log.direct), changed, old_reasons))
+        self.trail.append((_unlog, log, len(log.flips), len(log.direct), changed, old_reasons))
         log.note(changed)
         give_reasons(changed, self.supports.of)
         for node, was_live in zip(reasons, were_live, strict=True):
             if node.live is not was_live:
                 node.reason = reasons[node] or node.reason
                 if direct:
-                    log.direct[node] = None
+                    log.direct.append(node)
         return changed
 
     def _believe(self, event: events.Believe) -> list[Node]:
@@ -267,9 +272,9 @@ class State:
             self.labels.admit(link)
             self.watches.watch(link)
             node.reason = why_in(link)
-            self.changes.before[node] = False
+            self.changes.flips.append(node)
             if link.action == "assert":
-                self.changes.direct[node] = None
+                self.changes.direct.append(node)
             self._notice([node])
             return [node]
         if not record.expired(record.created_at):
@@ -296,8 +301,7 @@ class State:
             self.labels.fallen.discard(link.node)
             if link.node.key is not link.node:
                 self.labels.fallen.add(link.node.key)
-            self.changes.before.pop(link.node, None)
-            self.changes.direct.pop(link.node, None)
+            self.changes.take_back(link.node)
 
     def _withdraw(self, event: events.Withdraw, logged_as: str = "") -> list[Node]:
         seeds = {}

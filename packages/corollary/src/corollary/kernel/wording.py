@@ -55,27 +55,37 @@ def defeated(link: Link) -> str:
 
 
 def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) -> None:
-    """Note on each node of a cascade why it came back or went out."""
-    rule = back = None
+    """Note on each node of a cascade why it came back or went out.
+
+    The commonest cases of `why_out` are spelled out for speed, and neighbours that have the same step or
+    lost the same antecedent share one text.
+    """
+    step = lost = None
+    back = gone = ""
     for node in changed:
         if node.live:
-            record = (node.valid[0] if len(node.valid) == 1 else support_of(node)).step
-            if record.rule is not rule or not rule or not back:  # neighbours mostly share a rule
-                rule = record.rule
-                back = _restored_via(rule) if rule else f"support restored via {record.source}"
+            link = node.valid[0] if len(node.valid) == 1 else support_of(node)
+            if link.step is not step:
+                step = link.step
+                back = _restored_via(step.rule) if step.rule else f"support restored via {step.source}"
             node.reason = back
             continue
         link = node.links[-1]
-        # The commonest case, spelled out for speed: every antecedent is out, and nothing else is wrong.
-        if (
-            link.missing == len(link.ants)
-            and link.needs is link.ants
-            and not link.off
-            and node.retracted is None
-        ):
-            node.reason = link.lost = link.lost or _lost_support(link)
-        else:
+        ants = link.ants
+        if link.off or link.needs is not ants or node.retracted is not None:
             node.reason = why_out(node)
+        elif link.missing == len(ants):
+            if len(ants) == 2 and ants[0].name != ants[1].name:
+                node.reason = f"lost support: {ants[0].name}, {ants[1].name}"
+            else:
+                node.reason = f"lost support: {ants[0].name}" if len(ants) == 1 else _lost_support(link)
+        elif link.missing == 1 and not link.parked_at:
+            if lost not in ants:
+                lost = next(ant for ant in ants if not ant.live)
+                gone = f"lost support: {lost.name}"
+            node.reason = gone
+        else:
+            node.reason = _lost_support(link)
 
 
 def why_in(link: Link) -> str:

@@ -76,7 +76,7 @@ def image_of(state: State) -> dict[str, Any]:
         "issued": graph.issued,
         "families": list(state.watches.families.values()),
         "keys": list(graph.keys),
-        "changed": {node.ref: was_live for node, was_live in state.changes.before.items()},
+        "changed": {node.ref: was_live for node, was_live in state.changes.before().items()},
         "changed_directly": [node.ref for node in state.changes.direct],
         "documents": dict(state.documents),
         "history": list(state.history),
@@ -102,8 +102,8 @@ def state_from(image: dict[str, Any]) -> State:
     nodes = {node.ref: node for node in state.graph.nodes()}
     for ref, node in nodes.items():
         node.reason, node.lacks = image["reasons"][ref]
-    state.changes.before = {nodes[ref]: was_live for ref, was_live in image["changed"].items()}
-    state.changes.direct = {nodes[ref]: None for ref in image["changed_directly"]}
+    before = {nodes[ref]: was_live for ref, was_live in image["changed"].items()}
+    state.changes = ChangeLog.leading_from(before, [nodes[ref] for ref in image["changed_directly"]])
     state.documents, state.history, state.strict = image["documents"], image["history"], image["strict"]
     state.earlier, state.earlier_reasons = image["earlier"]
     state.rules.take_all(*image["rules"])

@@ -193,7 +193,6 @@ class Link:
         "action",
         "ants",
         "late",
-        "lost",
         "missing",
         "needs",
         "node",
@@ -217,7 +216,6 @@ class Link:
     off: bool  # expired, or not in the graph
     missing: int  # how many of the needs that it hears from are out, plus one if it is off
     parked_at: list[Cell] | None  # the needs that it does not hear from
-    lost: str  # cached by `wording`: the reason when every antecedent is out
     since: int  # the settling in which it last became invalid
 
     def __init__(
@@ -231,7 +229,6 @@ class Link:
         self.late = self.off = False
         self.number = self.missing = self.since = 0
         self.parked_at = None
-        self.lost = ""
 
     @property
     def record(self) -> Justification:

@@ -61,6 +61,10 @@ class Graph:
         """Every revision that is here, oldest first."""
         return sorted([*self.firsts.values(), *self.others.values()], key=by_seq)
 
+    def size(self) -> int:
+        """How many revisions are here."""
+        return len(self.firsts) + len(self.others)
+
     def find(self, name: str) -> Node:
         """The revision that a key or ref means."""
         if key := self.keys.get(name):

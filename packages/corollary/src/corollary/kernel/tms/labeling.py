@@ -110,7 +110,8 @@ class Labels:
             changed = [node for node, times in Counter(flips).items() if times % 2]
         if len(changed) > 1 and self._late:
             return _causal_order(changed, seeds, [*flips, *gates], self._settling)
-        return sorted(changed, key=by_seq)
+        changed.sort(key=by_seq)
+        return changed
 
     def _settle_gates(self, flips: list[Node]) -> list[Gate]:
         """Open and close gates until they agree with their keys. No loop has a gate, so this ends."""
@@ -195,13 +196,15 @@ class Labels:
 
     def _spread(self, cells: list[Any]) -> list[Node]:
         """One wave of a rise. It stops at parked links, and leaves them in `_woken`."""
-        next_stamp = self._next_stamp
+        stamp = self._next_stamp()
         for cell in cells:
+            if cell.stamp == stamp:  # nodes that do not rest on each other may share one
+                stamp = self._next_stamp()
             if cell.siblings:
                 self._hold(cell, cell.siblings)
             for link in cell.users:
-                link.missing -= 1
-                if link.missing:
+                link.missing = missing = link.missing - 1
+                if missing:
                     continue
                 if link.parked_at:
                     self._woken.append(link)
@@ -214,7 +217,7 @@ class Labels:
                     forget(node)
                 if not node.live and node.retracted is None:
                     node.live = True
-                    node.stamp = next_stamp()
+                    node.stamp = stamp
                     cells.append(node)
         nodes = _without_gate(cells)
         self.live_count += len(nodes)
