@@ -40,9 +40,7 @@ def check_indexes(kb):
 
 
 def _check_watches(watches, graph, links):
-    listening = [
-        link for link in links if not link.off and link.step.reads and link.step.reads.open_ended
-    ]
+    listening = [link for link in links if not link.off and link.step.reads and link.step.reads.open_ended]
     believed = {name for name, key in graph.keys.items() if key.held}
 
     def pairs(index):

@@ -7,9 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corollary import Agent, BeliefBase, CorollaryError, LocalEmbedder, Projector, ScriptedModel
+from corollary import (
+    Agent,
+    Belief,
+    BeliefBase,
+    CorollaryError,
+    LocalEmbedder,
+    Projector,
+    ScriptedModel,
+    Source,
+)
 from corollary.retrieval import bitmaps
-from corollary.retrieval.beliefs import searchable
+from corollary.retrieval.beliefs import name_tag, searchable, terms
 from corollary.retrieval.finder import Finder
 from corollary.retrieval.passages import split
 from corollary.retrieval.words import words
@@ -62,6 +71,15 @@ def test_the_index_agrees_with_a_scan_through_trials_and_undoing(steps):
                 edit(kb, *change)
             if query:
                 check_against_a_scan(kb, query)
+
+
+TEXTS = st.text("aB1s:_ é\u0301漢", max_size=8)
+
+
+@given(TEXTS, TEXTS, TEXTS)
+def test_a_beliefs_terms_are_those_of_its_whole_text(key, claim, value):
+    belief = Belief(key, value, Source.document("d", claim[::-1]), claim=claim)
+    assert terms(belief) == (words(searchable(belief)), set(map(name_tag, key.split(":"))))
 
 
 def test_a_durable_base_finds_others_writes_and_its_past(tmp_path):

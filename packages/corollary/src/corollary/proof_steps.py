@@ -130,6 +130,9 @@ class Reader(Protocol):
     def step(self, key_or_ref: str, /) -> ProofStep:
         """A revision as it stands, made of the base's own records; `UnknownBeliefError` if there is none."""
 
+    def ref_of(self, key_or_ref: str, /) -> str:
+        """The ref of the revision that a name means."""
+
     def steps_under(self, roots: Iterable[str], /) -> dict[str, ProofStep]:
         """The steps that some refs rest on, by ref, as `walk` orders them."""
 

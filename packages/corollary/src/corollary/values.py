@@ -18,6 +18,7 @@ FLOAT_NOISE = 1e-13
 MAX_DEPTH = 100  # of lists and dicts in one value: far above real data, and within what files can hold
 MAX_SHOWN = 80
 SCALARS = frozenset({int, float, str, bool, type(None)})
+_DECIMALS = float, Decimal
 _UNCHANGING = SCALARS | {bytes, Decimal, Fraction, date, datetime, timedelta}
 
 _whole = Readable(items=sys.maxsize, characters=sys.maxsize, depth=MAX_DEPTH)
@@ -71,7 +72,7 @@ def format_value(value: Any) -> str:
     kind = type(value)
     if kind is str:
         return repr(value if len(value) <= MAX_SHOWN else value[: MAX_SHOWN - 3] + "...")
-    if kind is int or isinstance(value, float | Decimal):
+    if kind is int or isinstance(value, _DECIMALS):
         return number_text(value)
     return plain(value)
 

@@ -167,7 +167,7 @@ class BeliefBase(Operations):
         base._own_ledger, base.strict = ledger is None, strict
         now, read = base.now(), value_reader(version >= snapshot.TAGGED_VERSION, types)
         with reading(), collector_paused():
-            snapshot.fill(base._state, data, read, lambda record: record.expired(now), version)
+            snapshot.fill(base._state, data, read, now, version)
             base._state.constraints.expected = texts(data.get("constraints", ()), "constraints")
         base._warn_of_missing_code()
         return base

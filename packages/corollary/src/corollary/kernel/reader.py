@@ -40,6 +40,10 @@ class Reader:
         """A revision with its support or, if it is `OUT`, its latest justification."""
         return self._shown(self._graph.find(key_or_ref))[0]
 
+    def ref_of(self, key_or_ref: str, /) -> str:
+        """The ref of the revision that a name means."""
+        return self._graph.find(key_or_ref).ref
+
     def _shown(self, node: Node) -> tuple[ProofStep, Link]:
         if not node.live:
             return new_step(node.belief, OUT, 0.0, node.links[-1].record), node.links[-1]

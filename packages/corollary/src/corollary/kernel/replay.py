@@ -30,7 +30,7 @@ def replay(state: State, log: Log | None) -> dict[str, Any]:
 
 
 def _fault(state: State, link: Link) -> tuple[str, MismatchKind] | None:
-    record, value = link.record, link.node.belief.value
+    record, value = link.step, link.node.belief.value
     if record.formula:
         try:
             check_formula(record.formula, link.ants, value)

@@ -1,7 +1,8 @@
 """Everything a base holds, and the one door through which it changes.
 
-`apply` is that door. Each step it takes leaves its inverse on `trail`, so any series of events can
-be undone. Labels follow from the rest, so an undo puts the structure back and settles again.
+`apply` is that door, and `add_revision` a short cut through it for a base with no log. Each step leaves its
+inverse on `trail`, so any series of events can be undone.
+Labels follow from the rest, so an undo puts the structure back and settles again.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ from typing import Any, ClassVar, Protocol, TypeVar
 from ..belief import Belief
 from ..changes import Change, Event
 from ..errors import ReadOnlyError
+from ..files import collector_paused
+from ..justification import Justification
 from ..ledger import TrustLedger
 from ..records import instant
 from ..trust import TrustPolicy
@@ -109,33 +112,15 @@ class State:
             self.applying = False
         return changed
 
-    def add_key(self, action: str, belief: Belief, step: Step, ants: tuple[Node, ...]) -> bool:
+    def add_revision(self, action: str, belief: Belief, step: Step, ants: tuple[Node, ...]) -> bool:
         """`apply` for the commonest event by far, without making the event or its justification.
 
-        That is a `Believe` for a key that the caller knows to be new, by a step that does not expire. If
-        it might change another label, or has to be logged, this does nothing and returns False.
+        That is a `Believe` of a new revision. If it has to be logged, can expire or might change another
+        label, this does nothing and returns False.
         """
-        graph = self.graph
-        if self.listener or self.read_only or belief.key in graph.gates:
+        if self.listener or self.read_only or not self._come_in(action, belief, step, ants):
             return False
-        for ant in ants:
-            if not ant.live:
-                return False
-        node = Node(belief, graph.tick())
-        link = Link(step, node, ants, node.seq, action)
-        link.number = graph.issued = graph.issued + 1
-        graph.add_key(link)
-        self.labels.live_count += 1
-        self.trail.append((State._unbelieve, self, link, True))
-        self.history.append(link)
-        node.reason = why_in(link)
-        self.changes.flips.append(node)
-        if action == "assert":
-            self.changes.direct.append(node)
-        if step.reads:
-            self.watches.watch(link)
-        if self.indexes or self.watches.active or self.constraints.by_key:
-            self._notice([node])
+        if self.watches.suspects:
             self.drop_outdated()
         return True
 
@@ -192,8 +177,11 @@ class State:
         """The one index of this class, made at first use and told of the keys that changed since."""
         # It is left out meanwhile, so that an index whose update failed is made afresh.
         index, changed = self.indexes.pop(kind, None) or (kind(), self.graph.keys)
-        keys = ((name, self.graph.keys.get(name)) for name in changed)
-        index.update({name: [node.belief for node in key.believed()] if key else [] for name, key in keys})
+        with collector_paused():
+            keys = zip(changed, map(self.graph.keys.get, changed), strict=True)
+            index.update(
+                {name: [node.belief for node in key.believed()] if key else [] for name, key in keys}
+            )
         self.indexes[kind] = index, {}
         assert isinstance(index, kind)
         return index
@@ -211,7 +199,8 @@ class State:
     def switch_on(self, link: Link) -> None:
         """Let a link of the graph count, until it expires."""
         self.labels.switch_on(link)
-        self.watches.watch(link)
+        if link.step.reads:
+            self.watches.watch(link)
         if link.step.valid_until is not None:
             heappush(self.expiries, (instant(link.step.valid_until), link.seq, link))
 
@@ -253,30 +242,53 @@ class State:
         return changed
 
     def _believe(self, event: events.Believe) -> list[Node]:
-        graph, belief = self.graph, event.belief
-        if belief:
-            graph.add_node(belief)
-        link = graph.add_record(event.justification, event.action)
-        graph.issued += 1
-        self.trail.append((State._unbelieve, self, link, belief is not None))
-        changed = self._settle_arrival(link, event.replaces, is_new=belief is not None)
+        graph, record, belief = self.graph, event.justification, event.belief
+        ants = tuple(map(graph.node, record.antecedents))
+        if belief and (link := self._come_in(event.action, belief, record, ants)):
+            changed = [link.node]
+        else:
+            node = graph.add_node(belief) if belief else graph.node(record.conclusion)
+            link = graph.add_link(record, node, ants, event.action)
+            graph.issued += 1
+            self.trail.append((State._unbelieve, self, link, belief is not None))
+            self.history.append(link)
+            changed = self._settle_arrival(link, event.replaces)
         if event.supersedes:
+            # In the history, the retractions come before the arrival that caused them.
+            self.history.pop()
             self._supersede(event.supersedes, link)
-        self.history.append(link)
+            self.history.append(link)
         return changed
 
-    def _settle_arrival(self, link: Link, replaces: str | None, is_new: bool) -> list[Node]:
-        record, node = link.record, link.node
-        if is_new and link.missing == 1 and record.valid_until is None and node.name not in self.graph.gates:
-            # Nothing rests on a new revision yet, so no other label can change.
-            self.labels.admit(link)
+    def _come_in(
+        self, action: str, belief: Belief, step: Step | Justification, ants: tuple[Node, ...]
+    ) -> Link | None:
+        """Add a revision that is `IN` for good and changes no other label. For any other, do nothing."""
+        graph = self.graph
+        if step.valid_until or step.unless or belief.key in graph.gates:
+            return None
+        for ant in ants:
+            if not ant.live:
+                return None
+        link = graph.add_believed(belief, step, ants, action)
+        node = link.node
+        self.trail.append((State._unbelieve, self, link, True))
+        self.labels.live_count += 1
+        if node.siblings:
+            self.labels.hold(node, node.siblings)
+        node.reason = why_in(link)
+        self.history.append(link)
+        self.changes.flips.append(node)
+        if action == "assert":
+            self.changes.direct.append(node)
+        if step.reads:
             self.watches.watch(link)
-            node.reason = why_in(link)
-            self.changes.flips.append(node)
-            if link.action == "assert":
-                self.changes.direct.append(node)
+        if self.indexes or self.watches.active or self.constraints.by_key:
             self._notice([node])
-            return [node]
+        return link
+
+    def _settle_arrival(self, link: Link, replaces: str | None) -> list[Node]:
+        record = link.record
         if not record.expired(record.created_at):
             self.switch_on(link)
         if replaces:

@@ -107,14 +107,18 @@ def history_event(entry: Event | Link) -> Event:
     """An entry of the history. A link stands for its own arrival, and is put in words only when read."""
     if isinstance(entry, Event):
         return entry
-    record = entry.step
-    if record.kind == "premise" and entry.action != "assert":
-        detail = f"by {record.source}"
-    else:
-        detail = f"= {format_value(entry.node.belief.value)}"
-        if entry.action != "rederive":
-            detail += f" by {record.source}" if record.kind == "premise" else f" {why_in(entry)}"
-    return new_event(entry.made, entry.action, entry.node.ref, detail)
+    return new_event(entry.made, entry.action, entry.node.ref, arrival_detail(entry))
+
+
+def arrival_detail(link: Link) -> str:
+    """What the history says of the arrival of a link."""
+    step, action = link.step, link.action
+    if step.kind == "premise" and action != "assert":
+        return f"by {step.source}"
+    value = format_value(link.node.belief.value)
+    if action == "rederive":
+        return f"= {value}"
+    return f"= {value} by {step.source}" if step.kind == "premise" else f"= {value} {why_in(link)}"
 
 
 def explain(

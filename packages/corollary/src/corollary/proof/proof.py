@@ -37,7 +37,7 @@ class Proof(SupportGraph):
         if not wanted:
             raise ValueError("a proof needs at least one key or ref to prove")
         with kb.internal.reading() as reader, collector_paused():
-            roots = tuple(reader.step(key).ref for key in wanted)
+            roots = tuple(map(reader.ref_of, wanted))
             steps = reader.steps_under(roots)
             proof = cls(roots, tuple(steps.values()), kb.now())
         vars(proof)["by_ref"] = steps  # what the cached property would work out again

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 
 from ..belief import Belief
-from .words import name_of
+from .words import name_of, words
 
 MATCHED_CHARS = 2000  # of a value; a longer one would match nearly any query
 MATCHED_PARTS = 100  # of a list or mapping
@@ -15,7 +16,29 @@ _AS_SPACES = str.maketrans(":_", "  ")
 
 def searchable(belief: Belief) -> str:
     """A belief's key and claim, the texts in its value, and its source's quote or arguments."""
-    parts = [belief.key.translate(_AS_SPACES), belief.claim]
+    return " ".join(dict.fromkeys([belief.key.translate(_AS_SPACES), *_texts(belief)]))
+
+
+def terms(belief: Belief) -> tuple[set[str], set[str]]:
+    """The words of its `searchable` text, and the tag of each name in its key."""
+    found, tags = set(), set()
+    for name in belief.key.split(":"):
+        own, tag = _terms_of_name(name)
+        found |= own
+        tags.add(tag)
+    for text in _texts(belief):
+        found |= words(text)
+    return found, tags
+
+
+# Keys share most of their names. Nothing else of a belief is kept here, since it may be erased.
+@lru_cache(maxsize=4096)
+def _terms_of_name(name: str) -> tuple[set[str], str]:
+    return words(name), name_tag(name)
+
+
+def _texts(belief: Belief) -> Iterable[str]:
+    parts = [belief.claim]
     if not isinstance(belief.value, (int, float)) and belief.value is not None:
         found = (
             text for name, leaf in leaves(belief.value) for text in (name, leaf) if isinstance(text, str)
@@ -24,7 +47,7 @@ def searchable(belief: Belief) -> str:
     if belief.source.detail:
         given = (str(leaf) for _, leaf in leaves(belief.source.args) if type(leaf) in (str, int))
         parts.append(" ".join([belief.source.quote or "", *given]).strip()[:MATCHED_CHARS])
-    return " ".join(dict.fromkeys(filter(None, parts)))
+    return filter(None, parts)
 
 
 def leaves(value: object) -> Iterator[tuple[str, object]]:
@@ -43,8 +66,3 @@ def leaves(value: object) -> Iterator[tuple[str, object]]:
 def name_tag(name: str) -> str:
     """The tag of the beliefs whose key has this name between its colons."""
     return "=" + name_of(name)
-
-
-def name_tags(belief: Belief) -> set[str]:
-    """The tags of all the names in a belief's key."""
-    return set(map(name_tag, belief.key.split(":")))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from ..belief import Belief
-from .beliefs import name_tag, name_tags, searchable
+from .beliefs import name_tag, searchable, terms
 from .embed import Embed
 from .index import Index
 from .passages import Library
@@ -40,7 +40,7 @@ class Finder:
             for new in revisions:
                 if (ref := new.ref) not in self._by_ref:
                     self._by_ref[ref] = new
-                    self._index.add(ref, name_tags(new))
+                    self._index.add(ref, *terms(new))
 
     def matching(
         self, query: str, embed: Embed | None, keys: Iterable[str] | None = None

@@ -43,9 +43,12 @@ class Index(Generic[Item]):
     def __contains__(self, item: Item) -> bool:
         return item in self._numbers
 
-    def add(self, item: Item, tags: Iterable[str] = ()) -> None:
-        """Add an item. `tags` are for `ranked(tag=)`, and must begin with a sign."""
-        found = words(self._text_of(item))
+    def add(self, item: Item, found: set[str] | None = None, tags: Iterable[str] = ()) -> None:
+        """Add an item, with the words of its text if they are known. `tags` are for `ranked(tag=)`.
+
+        A tag must begin with a sign.
+        """
+        found = words(self._text_of(item)) if found is None else found
         terms = tuple(map(intern, (*found, *tags, _EVERY, _length_tag(len(found)))))
         number = self._numbers[item] = self._free.pop() if self._free else len(self._entries)
         self._entries[number] = item, terms
@@ -132,7 +135,7 @@ class Index(Generic[Item]):
 
 
 def _length_tag(length: int) -> str:
-    return f"#{min(length, _LONGEST)}"
+    return f"#{length if length < _LONGEST else _LONGEST}"
 
 
 def best_matches(query: str, texts: list[str]) -> list[int]:

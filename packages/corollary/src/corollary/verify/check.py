@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from ..proof_steps import Base, SupportGraph
 from ..rules import Rule
 from .report import CheckResult, Severity, new_result
+from .screening import Screening
 
 _ERROR, _WARNING = Severity.ERROR, Severity.WARNING
 
@@ -48,10 +49,18 @@ class BuiltInCheck(ABC):
 
     def run(self, proof: SupportGraph, ctx: VerificationContext) -> list[CheckResult]:
         """The findings, or a single pass for a clean proof."""
-        return list(self._findings(proof, ctx)) or [_passed(self.name, self._all_clear)]
+        return self.run_screened(proof, ctx, Screening(proof.steps))
+
+    def run_screened(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> list[CheckResult]:
+        """`run`, for a verifier that has screened the proof."""
+        return list(self._findings(proof, ctx, left)) or [_passed(self.name, self._all_clear)]
 
     @abstractmethod
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]: ...
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]: ...
 
     def _error(self, ref: str | None, message: str) -> CheckResult:
         return new_result(self.name, False, message, ref, _ERROR, False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from tracecore import EncodeError
@@ -12,6 +13,8 @@ from ..errors import UnknownBeliefError
 from ..justification import Justification
 from ..proof_steps import ProofStep, Reader, SupportGraph, content
 from ..values import SCALARS, values_equal
+
+_value_of = attrgetter("belief.value")
 
 
 def held_step(reader: Reader, ref: str) -> ProofStep | None:
@@ -42,6 +45,8 @@ def with_held_values(proof: SupportGraph, reader: Reader) -> SupportGraph:
 
     A file returns tuples as lists and objects as inert data, which a rule could not be replayed on.
     """
+    if SCALARS.issuperset(map(type, map(_value_of, proof.steps))):
+        return proof
     restored = {}
     for index, step in enumerate(proof.steps):
         if type(step.belief.value) not in SCALARS:

@@ -10,6 +10,7 @@ from ..records import comparable
 from ..source import Source, SourceKind
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
+from .screening import Screening
 
 
 class GroundingCheck(BuiltInCheck):
@@ -18,8 +19,10 @@ class GroundingCheck(BuiltInCheck):
     name = "grounding"
     _all_clear = "every premise comes from a tool, a document or a person"
 
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
-        for step in proof.steps:
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]:
+        for step in left.unusual:
             reason = step.justification
             if reason is None or reason.antecedents:
                 continue
@@ -37,8 +40,10 @@ class CitationCheck(BuiltInCheck):
     name = "citation"
     _all_clear = "every quote is in its document and states its value"
 
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
-        for step in proof.steps:
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]:
+        for step in left.unusual:
             reason = step.justification
             if reason is not None and reason.source.kind == "document" and reason.kind == "premise":
                 yield from self._citation_faults(step, reason.source, ctx)
@@ -63,9 +68,11 @@ class TemporalCheck(BuiltInCheck):
     name = "temporal"
     _all_clear = "no evidence has expired, and every step follows its antecedents in time"
 
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]:
         steps = proof.by_ref
-        for step in proof.steps:
+        for step in left.unusual:
             reason = step.justification
             if reason is None:
                 continue

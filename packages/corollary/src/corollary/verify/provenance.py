@@ -10,6 +10,7 @@ from ..evidence.literals import literal_objections
 from ..proof_steps import SupportGraph
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
+from .screening import Screening
 
 
 @dataclass
@@ -29,7 +30,9 @@ class NumericProvenanceCheck(BuiltInCheck):
     name = "provenance"
     _all_clear = "every figure in a model's words comes from its antecedents"
 
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]:
         steps, audit = proof.by_ref, None
         below = 0 if ctx.strict else self.ignore_below
         for ref, step in proof.with_refs():

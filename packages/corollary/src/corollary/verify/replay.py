@@ -17,6 +17,7 @@ from ..values import SCALARS, contrast, detach, values_equal
 from ..view import Recorded, UnrecordedRead
 from .check import BuiltInCheck, VerificationContext
 from .report import CheckResult
+from .screening import Screening
 
 
 @dataclass
@@ -31,7 +32,9 @@ class ArithmeticCheck(BuiltInCheck):
     name = "arithmetic"
     _all_clear = "every formula and rule gives its value again"
 
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]:
         steps = proof.by_ref
         for step in proof.steps:
             reason = step.justification

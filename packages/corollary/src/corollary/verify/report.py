@@ -42,9 +42,9 @@ def new_result(
 ) -> CheckResult:
     """A result, without the call for each field that a frozen class makes. A proof may have thousands."""
     result = object.__new__(CheckResult)
-    vars(result).update(
-        check=check, passed=passed, message=message, ref=ref, severity=severity, skipped=skipped
-    )
+    fields = vars(result)
+    fields["check"], fields["passed"], fields["message"] = check, passed, message
+    fields["ref"], fields["severity"], fields["skipped"] = ref, severity, skipped
     return result
 
 

@@ -10,6 +10,7 @@ from ..proof_steps import Base, ProofStep, Reader, SupportGraph, walk
 from .check import BuiltInCheck, VerificationContext
 from .compare import differing_fields, held_step, same_step
 from .report import CheckResult
+from .screening import Screening
 
 # Half of the last digit that a rendered proof shows.
 CONFIDENCE_SLACK = 0.005
@@ -21,9 +22,12 @@ class StructureCheck(BuiltInCheck):
     name = "structure"
     _all_clear = "every step is present, well formed and IN"
 
-    def _findings(self, proof: SupportGraph, ctx: VerificationContext) -> Iterator[CheckResult]:
-        yield from self._graph_faults(proof)
-        for ref, fault in _step_faults(proof.with_refs()):
+    def _findings(
+        self, proof: SupportGraph, ctx: VerificationContext, left: Screening
+    ) -> Iterator[CheckResult]:
+        if not left.is_whole:
+            yield from self._graph_faults(proof)
+        for ref, fault in _step_faults(left.unusual):
             yield self._error(ref, fault)
         if ctx.kb is not None:
             with ctx.kb.internal.reading() as reader:
@@ -82,11 +86,11 @@ class StructureCheck(BuiltInCheck):
                 yield self._warning(ref, "its key is in a value conflict")
 
 
-def _step_faults(steps: Iterable[tuple[str, ProofStep]]) -> Iterator[tuple[str, str]]:
+def _step_faults(steps: Iterable[ProofStep]) -> Iterator[tuple[str, str]]:
     """What is wrong with each step by itself, with its ref."""
     believed = Status.IN
-    for ref, step in steps:
-        reason = step.justification
+    for step in steps:
+        ref, reason = step.ref, step.justification
         if step.status != believed:
             yield ref, "was OUT when the proof was made"
         if reason is None:

@@ -13,6 +13,7 @@ from .evidence import CitationCheck, GroundingCheck, TemporalCheck
 from .provenance import NumericProvenanceCheck
 from .replay import ArithmeticCheck
 from .report import CheckResult, VerificationReport
+from .screening import screen
 from .structure import StructureCheck
 
 #: The classes of the built-in checks, in the order in which they run.
@@ -65,6 +66,10 @@ class Verifier:
                 ctx = VerificationContext(at or kb.now(), kb, kb.documents, kb.rules, strict)
                 proof = with_held_values(proof, reader)
         results: list[CheckResult] = []
+        left = screen(proof)
         for check in self.checks:
-            results += check.run(proof, ctx)
+            if type(check) in DEFAULT_CHECKS:  # a subclass may have a `run` of its own
+                results += check.run_screened(proof, ctx, left)  # type: ignore[attr-defined]
+            else:
+                results += check.run(proof, ctx)
         return VerificationReport(tuple(results))

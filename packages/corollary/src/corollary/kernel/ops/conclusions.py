@@ -100,7 +100,7 @@ def conclude(
     if unless or graph.gates:
         _refuse_circular_defeat(graph, name, node, ants, unless)
     before = (len(state.trail), len(state.history), state.outdatings) if state.watches.active else None
-    if key or unless or not state.add_key(action, belief, step, tuple(ants)):
+    if node or unless or not state.add_revision(action, belief, step, tuple(ants)):
         record = record_of(step, graph.issued + 1, node.ref if node else belief.ref, ants, unless, now)
         if node and not again and _repeats(record, node.links[-1]):
             return belief

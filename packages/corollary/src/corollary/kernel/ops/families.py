@@ -89,8 +89,8 @@ def argument_order(family: Family, rule: Rule) -> list[int]:
 
 
 def _is_of(node: Node, family: Family) -> bool:
-    record = node.links[-1].record
-    return record.rule == family.rule and record.reads is not None
+    step = node.links[-1].step
+    return step.rule == family.rule and step.reads is not None
 
 
 def _is_refused(node: Node, family: Family) -> bool:

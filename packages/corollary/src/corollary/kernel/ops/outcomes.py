@@ -13,10 +13,9 @@ from ..tms.cells import Link, Node
 
 def accountable(links: Iterable[Link]) -> list[str]:
     """The sources that answer for these justifications. A rule or a formula has no one to blame."""
-    records = (link.record for link in links)
-    return list(
-        dict.fromkeys(r.source.id for r in records if r.is_premise or (r.kind == "model" and not r.formula))
-    )
+    steps = (link.step for link in links)
+    blamed = (step for step in steps if step.kind == "premise" or (step.kind == "model" and not step.formula))
+    return list(dict.fromkeys(step.source.id for step in blamed))
 
 
 def learn(state: State, now: datetime, node: Node, sources: Iterable[str], correct: bool, why: str) -> None:

@@ -55,7 +55,7 @@ def assert_premise(
     if node is None:
         revision, extras = key.next_revision() if key else 1, detach(dict(metadata)) if metadata else None
         belief = new_belief(name, detach(value), source, revision, claim, prior, now, extras)
-        if key or valid_until or not state.add_key("assert", belief, step, ()):
+        if rivals or not state.add_revision("assert", belief, step, ()):
             record = record_of(step, state.graph.issued + 1, belief.ref, (), (), now)
             state.apply(Believe("assert", record, belief, None, rivals))
         return belief
@@ -112,12 +112,14 @@ def _revivable(key: Key, value: Any) -> Node | None:
 def _same_voice(link: Link, source: Source) -> bool:
     """Whether a link is this source's own premise. Another call, quote or origin is other evidence."""
     theirs = link.step.source
-    return link.record.is_premise and theirs.id == source.id and values_equal(theirs.detail, source.detail)
+    return (
+        link.step.kind == "premise" and theirs.id == source.id and values_equal(theirs.detail, source.detail)
+    )
 
 
 def _confirmed_by(node: Node, newcomer: Justification) -> list[str]:
     """The sources of a node's live premises, if the newcomer is independent of them all."""
-    live = [link for link in node.links if link.record.is_premise and not link.off]
+    live = [link for link in node.links if link.step.kind == "premise" and not link.off]
     origin = newcomer.source.origin
     if newcomer.expired(newcomer.created_at) or any(link.step.source.origin == origin for link in live):
         return []

@@ -9,11 +9,10 @@ from typing import Any
 
 from tracecore import EncodeError
 
-from ...belief import Belief
+from ...belief import Belief, stored_metadata
 from ...changes import Derived, Pending, Rederivation
 from ...errors import CircularDefeatError, FormulaError, RuleError
 from ...evidence.conclusions import Conclusion, task_of
-from ...justification import stored_inputs
 from ...records import check_fraction, instant, typed
 from ...rules import Rule
 from ...source import Source
@@ -21,44 +20,20 @@ from ...textmatch import value_in_text
 from ...values import TooDeep
 from ...view import AbsentKey
 from ..state import State
-from ..tms.cells import Key, Link, Node, arguments
+from ..tms.cells import Link, Node, arguments
 from ..tms.order import causes_first
 from ..tms.step import Step
 from ..tms.watches import Family
 from ..wording import defeated
 from . import families
 from .conclusions import antecedents_of, check_formula, conclude, run_formula
+from .recipes import awaits, inputs_of, recipes
 from .strictness import audit_of
 from .tracking import Postponed, Recorder, retire_earlier
 
 Rederiver = Callable[[Rederivation], Derived | None]
 
 GAVE_UP = "model could not re-derive it"
-
-
-def recipes(node: Node) -> list[Link]:
-    """The different ways in which a revision was derived, newest first."""
-    if len(node.links) == 1:
-        return [*node.links] if node.links[0].step.kind != "premise" else []
-    # A value that often comes out the same has very many justifications, so each is looked at once.
-    seen, found = node.recipes or (0, {})
-    for link in node.links[seen:]:
-        record = link.record
-        if record.rederivable:
-            args = record.reads and repr(record.reads.args)
-            recipe = record.rule, record.formula, record.inputs, record.unless, args
-            found.pop(recipe, None)
-            found[recipe] = link
-    node.recipes = len(node.links), found
-    return list(reversed(found.values()))
-
-
-def awaits(key: Key) -> bool:
-    """Whether a key has nothing `IN`, and a latest revision that could be derived again."""
-    if key.held:
-        return False
-    latest = key.revisions[-1]
-    return latest.retracted is None and bool(recipes(latest))
 
 
 class Repair:
@@ -117,9 +92,7 @@ class Repair:
         key = self._keys.get(name)
         if key is None or not (links := recipes(key.revisions[-1])):
             return [member for _, member in self._state.watches.members_for(name)]
-        record = links[0].record
-        given: tuple[str, ...] | None = None if record.reads else stored_inputs(record)
-        return [ant.name for ant in links[0].ants] if given is None else given
+        return inputs_of(links[0])
 
     def _is_wanted(self, name: str) -> bool:
         state, key = self._state, self._keys.get(name)
@@ -234,13 +207,13 @@ class Repair:
         return reason
 
     def _follow(self, link: Link, rederiver: Rederiver | None) -> str:
-        if link.record.unless and (reason := defeated(link)):
+        if link.step.unless and (reason := defeated(link)):
             return reason
         if link.step.rule and link.step.reads:
             return self._by_tracked_rule(link, link.step.rule, link.step.reads.args)
         present: list[Node] = []
         missing: dict[str, None] = {}
-        for name in link.record.inputs:
+        for name in inputs_of(link):
             key = self._keys.get(name)
             if node := key.usable() if key else None:
                 present.append(node)
@@ -325,9 +298,9 @@ class Repair:
                 claim, made = "", replace(made, claim="")
             if refusal := audit.refusal(made):
                 return f"{GAVE_UP}: {refusal}"
-        unless = link.record.unless
+        unless = link.step.unless
         belief = conclude(
-            state, state.now, old.key, value, step, ants, unless, claim, old.metadata, link.node
+            state, state.now, old.key, value, step, ants, unless, claim, stored_metadata(old), link.node
         )
         self.rederived.append(belief)
         return ""

@@ -196,7 +196,9 @@ def _graft(state: State, whole: State, loaded: dict[str, Link]) -> None:
     for their_link in old.links():
         link, record = loaded.get(their_link.record.id), their_link.record
         is_new = link is None
-        link = link or graph.add_record(record, their_link.action)
+        if link is None:
+            ants = tuple(map(graph.node, record.antecedents))
+            link = graph.add_link(record, graph.node(record.conclusion), ants, their_link.action)
         link.seq = their_link.seq - shift
         if is_new and not (their_link.off or record.id in graph.past_expired):
             state.switch_on(link)

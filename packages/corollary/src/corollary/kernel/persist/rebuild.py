@@ -11,6 +11,7 @@ from typing import Any
 
 from ...belief import Belief
 from ...justification import Justification
+from ...values import SCALARS
 from ..state import State
 from ..tms.cells import Cell, Gate, Link, Node
 from ..tms.changelog import ChangeLog
@@ -42,7 +43,8 @@ def rebuild(state: State, contents: Contents) -> list[Link]:
     for belief, retracted in contents.revisions:
         node = graph.add_node(belief)
         nodes[node.ref], node.retracted = node, retracted
-        node.note_stand_ins()
+        if type(belief.value) not in SCALARS:
+            node.note_stand_ins()
     if contents.order_made is not None:
         made = dict.fromkeys([*map(nodes.get, contents.order_made), *nodes.values()])
         for seq, node in enumerate(filter(None, made), 1):

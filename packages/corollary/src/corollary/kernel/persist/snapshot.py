@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -40,13 +41,17 @@ def to_dict(
     if tracked:
         outdated = [link.record.id for link in state.graph.links() if link.off and link.step.reads]
         data |= {"for_each": families, "outdated": outdated}
-    if any(len(key.revisions) < key.revisions[-1].belief.revision for key in state.graph.keys.values()):
+    if any(map(_lacks_revisions, state.graph.firsts.values())):
         data["compacted"] = True
     if with_ledger:
         data["ledger"] = state.ledger.to_dict()
     if names := list(dict.fromkeys([*state.constraints.expected, *state.constraints.by_name])):
         data["constraints"] = names
     return data
+
+
+def _lacks_revisions(key: Node) -> bool:
+    return len(key.revisions) < key.revisions[-1].belief.revision if key.siblings else key.belief.revision > 1
 
 
 def dump(state: State, write: Convert) -> dict[str, Any]:
@@ -77,17 +82,18 @@ def belief_entry(node: Node, write: Convert) -> dict[str, Any]:
 
 def reasons(state: State, nodes: list[Node]) -> dict[str, str]:
     """The reason for each revision's last change, by ref."""
-    return {node.ref: why for node in nodes if (why := node.reason or state.earlier_reasons.get(node.ref))}
+    earlier = state.earlier_reasons
+    return {node.belief.ref: why for node in nodes if (why := node.reason or earlier.get(node.ref))}
 
 
 def fill(
     state: State,
     data: Mapping[str, Any],
     read: Convert,
-    expired: Callable[[Justification], bool],
+    now: datetime,
     version: int = PLAIN_VERSION,
 ) -> None:
-    """Undo `dump`, into an empty state, and label the graph."""
+    """Undo `dump`, into an empty state, and label the graph as of `now`."""
 
     def listed(name: str) -> list[Any]:
         return typed(data.get(name, []), list, name)
@@ -108,7 +114,7 @@ def fill(
     contents = Contents(
         revisions=revisions,
         arrivals=zip(records, repeat("")),
-        is_off=(lambda record: record.id in outdated or expired(record)) if outdated else expired,
+        is_off=lambda record: record.id in outdated or (bool(record.valid_until) and record.expired(now)),
         issued=max(map(int, filter(str.isdecimal, [id[1:] for id in ids if id[:1] == "j"])), default=0),
         families=[Family.of(*row) for row in listed("for_each")],
         # The file groups revisions by key, so only the history tells in what order they were made.
@@ -116,8 +122,8 @@ def fill(
     )
     rebuild(state, contents)
     reasons = typed(data.get("reasons", {}), dict, "reasons")
-    for node in state.graph.nodes():
-        ref = node.ref
+    for node in state.graph.in_order():
+        ref = node.known_ref or node.ref
         if not node.links:
             raise ValueError(f"{ref} has no justification")
         reason = reasons.get(ref, "")

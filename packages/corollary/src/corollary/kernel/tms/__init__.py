@@ -1,6 +1,6 @@
 """The dependency graph, and the labels and indexes kept over it. Nothing here knows of events or storage.
 
-`graph` holds the revisions and justifications, and `labeling` says which are `IN`. From the labels follow
-`supports`, `confidence`, `constraints` and the `changelog`. `watches` notices the new keys that tracked rules
-must hear of, by way of `key_index`. `past` describes what a durable base has left in its log.
+`cells` are the revisions and justifications, `graph` holds them, and `labeling` says which are `IN`. From the
+labels follow `supports`, `confidence`, `constraints` and the `changelog`. `watches` notices the new keys that
+tracked rules must hear of, by way of `key_index`. `past` describes what a durable base has left in its log.
 """

@@ -7,7 +7,7 @@ justification's record are made only when someone asks for them.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from operator import attrgetter
 from typing import Any
@@ -141,7 +141,7 @@ class Node(Cell, Key):
     retracted: str | None  # the reason, which may be empty
     reason: str  # for its last change of label
     worth: float | None  # cached by `confidence`
-    readers: dict[Node, None] | None  # the nodes whose `worth` was worked out from this one's
+    readers: Collection[Node]  # the nodes whose `worth` was worked out from this one's
     recipes: tuple[int, dict[Any, Link]] | None  # cached by `recipes`
 
     def __init__(self, belief: Belief, seq: int) -> None:
@@ -149,9 +149,9 @@ class Node(Cell, Key):
         self.name = belief.key
         self.seq = self.place = self.stamp = seq
         self.live = False
-        self.links = self.valid = self.users = ()
+        self.links = self.valid = self.users = self.readers = ()
         self.known_ref = self.reason = self.lacks = ""
-        self.retracted = self.parked = self.siblings = self.worth = self.readers = self.recipes = None
+        self.retracted = self.parked = self.siblings = self.worth = self.recipes = None
 
     @property
     def ref(self) -> str:
@@ -182,7 +182,7 @@ class Node(Cell, Key):
 
     def note_stand_ins(self) -> None:
         """Set `lacks`, for a value that was read from storage."""
-        if type(self.belief.value) not in SCALARS and (opaque := find_opaque(self.belief.value)):
+        if opaque := find_opaque(self.belief.value):
             self.lacks = opaque.name
 
 

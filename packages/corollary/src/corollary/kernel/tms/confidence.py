@@ -12,12 +12,16 @@ from heapq import heapify, heappop, heappush
 from math import prod
 from typing import Any
 
+from ...justification import JustificationKind
 from ...ledger import TrustLedger
 from ...records import instant
 from ...source import Source
 from ...trust import TrustPolicy
 from .cells import Link, Node
 from .graph import Graph
+from .small_sets import joined
+
+_PREMISE, _MODEL = JustificationKind.PREMISE, JustificationKind.MODEL
 
 
 def forget(node: Node) -> None:
@@ -28,7 +32,7 @@ def forget(node: Node) -> None:
         node.worth = None
         if node.readers:
             stack += node.readers
-            node.readers = None
+            node.readers = ()
 
 
 class Confidences:
@@ -132,33 +136,35 @@ class Confidences:
     def _best(self, node: Node, links: Sequence[Link]) -> float:
         """The most that `links` give a node, their antecedents being known."""
         best = 0.0
-        origins: dict[str, float] = {}
+        origins: dict[str, float] | None = None
         for link in links:
-            record = link.step
-            if record.valid_until is not None and self._lapsed(link, instant(record.valid_until)):
+            step = link.step
+            if step.valid_until is not None and self._lapsed(link, instant(step.valid_until)):
                 continue
-            if record.kind == "premise":
-                worth = self._reliability(node, record.source, record.confidence)
-                if record.half_life is not None:
+            if step.kind is _PREMISE:
+                worth = self._reliability(node, step.source, step.confidence)
+                if step.half_life is not None:
                     worth *= link.record.freshness(self._now)
                     self._timed[node] = None
-                origin = record.source.origin
-                origins[origin] = max(worth, origins.get(origin, 0.0))
+                if len(links) > 1:
+                    origins, origin = origins or {}, step.source.origin
+                    origins[origin] = max(worth, origins.get(origin, 0.0))
             else:
                 weakest: Any = 1.0
                 for ant in link.ants:
-                    if ant.readers is None:
-                        ant.readers = {}
-                    ant.readers[node] = None
+                    if not ant.readers:
+                        ant.readers = (node,)
+                    elif node not in ant.readers:
+                        ant.readers = joined(ant.readers, node)
                     if ant.worth < weakest:
                         weakest = ant.worth
-                worth = record.confidence
-                if record.kind == "model":
+                worth = step.confidence
+                if step.kind is _MODEL:
                     worth *= self._trust_in_step(link)
                 worth *= weakest
             if worth > best:
                 best = worth
-        if len(origins) > 1 and self._trust.corroboration:
+        if origins and len(origins) > 1 and self._trust.corroboration:
             # Sorted, since a product of floats depends on their order and that of `links` is arbitrary.
             return max(best, 1 - prod(1 - worth for worth in sorted(origins.values())))
         return best

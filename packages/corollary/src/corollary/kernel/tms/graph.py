@@ -13,6 +13,7 @@ from ...justification import Justification
 from .cells import Gate, Key, Link, Node, Siblings, by_seq
 from .past import Past
 from .small_sets import added, removed
+from .step import Step
 
 
 class Graph:
@@ -127,7 +128,11 @@ class Graph:
 
     def in_order(self) -> Iterator[Node]:
         """Every revision, by the first creation of its key and then by number."""
-        return (node for key in self.keys.values() for node in key.revisions)
+        for first in self.firsts.values():
+            if first.siblings:
+                yield from first.siblings.revisions
+            else:
+                yield first
 
     def links(self) -> list[Link]:
         """Every justification, oldest first."""
@@ -172,11 +177,6 @@ class Graph:
         else:
             del self.firsts[node.name]
 
-    def add_record(self, record: Justification, action: str) -> Link:
-        """`add_link`, for the revisions that a record names."""
-        ants = tuple(map(self.node, record.antecedents))
-        return self.add_link(record, self.node(record.conclusion), ants, action)
-
     def add_link(self, record: Justification, node: Node, ants: tuple[Node, ...], action: str) -> Link:
         """Add a justification, switched off. `ants` are the revisions that it names."""
         link = Link(record, node, ants, self.tick(), action)
@@ -198,15 +198,19 @@ class Graph:
         self.by_source[record.source.id].append(link)
         return link
 
-    def add_key(self, link: Link) -> None:
-        """`add_node` and `add_link` in one, for the valid link of a new key that no `unless` names."""
-        node = link.node
+    def add_believed(
+        self, belief: Belief, step: Step | Justification, ants: tuple[Node, ...], action: str
+    ) -> Link:
+        """Add a live revision with the next justification, which is valid. No `unless` names its key."""
+        node = self.add_node(belief)
+        link = Link(step, node, ants, node.seq, action)
+        link.number = self.issued = self.issued + 1
         node.links = node.valid = (link,)
         node.live = True
-        self.firsts[node.name] = node
-        for ant in link.ants:
+        for ant in ants:
             ant.users = added(ant.users, link)
-        self.by_source[link.step.source.id].append(link)
+        self.by_source[step.source.id].append(link)
+        return link
 
     def remove_link(self, link: Link) -> None:
         """Take a justification that is off out of the graph."""

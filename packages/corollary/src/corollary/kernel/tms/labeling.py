@@ -8,8 +8,8 @@ for each `unless` key, a gate that is live while that key is not believed. One c
 3. The gates of the keys that changed are opened or closed, which may start further falls and rises.
 
 Loops. If `a` supports `b` and `b` supports `a`, both still have a valid link when their real support goes.
-So each node gets a rising stamp as it comes in, and stays in only while it has a valid link whose
-antecedents all came in before it. A node that fails this test goes out with the fall, and comes back with
+So each node gets a stamp as it comes in, and stays in only while it has a valid link whose
+antecedents all have lower stamps. A node that fails this test goes out with the fall, and comes back with
 the rise if its link is still valid by then.
 
 Parking. Each link counts the needs that it is `missing`, and is valid when that is none. A much-corrected
@@ -66,21 +66,13 @@ class Labels:
         if link.parked_at:
             link.unpark()
         if not link.missing:
-            link.node.valid = added(link.node.valid, link)
-            if link.node.worth is not None:
-                forget(link.node)
+            node = link.node
+            node.valid = node.links if len(node.links) == 1 else added(node.valid, link)
+            if node.worth is not None:
+                forget(node)
 
-    def admit(self, link: Link) -> None:
-        """A short cut for `switch_on` and `settle`, for a new node that comes in and affects no other."""
-        node = link.node
-        link.off, link.missing = False, 0
-        node.valid = node.links
-        node.live, node.stamp = True, node.seq
-        self.live_count += 1
-        if node.siblings:
-            self._hold(node, node.siblings)
-
-    def _hold(self, node: Node, siblings: Siblings) -> None:
+    def hold(self, node: Node, siblings: Siblings) -> None:
+        """Note that one of the revisions of a key has come in."""
         if siblings.held:
             self.contested[siblings.key] = None
         siblings.held.append(node)
@@ -201,7 +193,7 @@ class Labels:
             if cell.stamp == stamp:  # nodes that do not rest on each other may share one
                 stamp = self._next_stamp()
             if cell.siblings:
-                self._hold(cell, cell.siblings)
+                self.hold(cell, cell.siblings)
             for link in cell.users:
                 link.missing = missing = link.missing - 1
                 if missing:

@@ -1,4 +1,4 @@
-"""Collections that nearly always hold very few items: a tuple while they do, and a list beyond.
+"""Collections that nearly always hold very few items: a tuple while they do, and a list or a set beyond.
 
 A tuple takes less room, an empty one takes none, and a node's links and its valid ones can be one object.
 Fewer objects also spare the cycle collector.
@@ -6,7 +6,7 @@ Fewer objects also spare the cycle collector.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,6 +20,14 @@ def added(items: Sequence[T], item: T) -> Sequence[T]:
         items.append(item)
         return items
     return (*items, item) if len(items) < FEW else [*items, item]
+
+
+def joined(items: Collection[T], item: T) -> Collection[T]:
+    """`added`, for a collection that has no order and must be quick to search."""
+    if type(items) is set:
+        items.add(item)
+        return items
+    return (*items, item) if len(items) < FEW else {*items, item}
 
 
 def removed(items: Sequence[T], item: T) -> Sequence[T]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import ClassVar
 
 from ...justification import JustificationKind
 from ...reads import Reads
@@ -29,6 +30,7 @@ class Step:
     reads: Reads | None = None
     valid_until: datetime | None = None
     half_life: timedelta | None = None
+    unless: ClassVar[tuple[str, ...]] = ()  # a justification that has any always has its record
 
 
 @lru_cache(maxsize=1024, typed=True)
