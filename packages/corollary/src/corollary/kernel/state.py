@@ -1,8 +1,8 @@
 """Everything a base holds, and the one door through which it changes.
 
 `apply` is that door, and `add_revision` a short cut through it for a base with no log. Each step leaves its
-inverse on `trail`, so any series of events can be undone.
-Labels follow from the rest, so an undo puts the structure back and settles again.
+inverse on `trail`, so any series of events can be undone. Labels follow from the rest, so an undo puts the
+structure back and settles again.
 """
 
 from __future__ import annotations
