@@ -2,7 +2,9 @@
 
 import warnings
 from collections import Counter
+from decimal import Decimal
 from enum import Enum, IntEnum
+from fractions import Fraction
 from typing import NamedTuple
 
 import pytest
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from solvi.declare.typed import fact_type
 from solvi.search import Tree, search
 from solvi.search.evaluate.codegen import Writer
-from solvi.search.evaluate.exact import exact_test, extensions_of
+from solvi.search.evaluate.exact import MAX_LENGTH, exact_test, extensions_of
 from tests.solvi.worlds import STATE, counters, function, gate, roll, systems
 
 pytestmark = pytest.mark.filterwarnings("ignore::solvi.search.SearchWarning")
@@ -92,6 +94,37 @@ def test_a_node_is_coerced_or_refused_as_the_judge_would(seed, item, with_comple
     tree = Tree((), children, (lambda node: len(node) >= 4) if with_complete else None)
     fast, slow = (with_calls(tree, tuple[item, ...], hold, prune="c") for hold in (True, False))
     assert fast == slow
+
+
+@pytest.mark.parametrize("odd_at", [MAX_LENGTH - 1, MAX_LENGTH, MAX_LENGTH + 1])
+def test_a_node_of_any_length_is_coerced_as_the_judge_would(odd_at):
+    tree = Tree((), lambda node: [(*node, 1.0 if len(node) == odd_at else 1)] * (len(node) < MAX_LENGTH + 3))
+    seen = {True: [], False: []}
+    for hold, calls in seen.items():
+        check = function("c", ["x"], lambda x, calls=calls: not calls.append(repr(x)), {"x": tuple[int, ...]})
+        search(gate(check), {}, "q", tree, into="x", prune="c", hold=hold)
+    assert seen[True] == seen[False]
+    assert seen[True][-1] == repr((1,) * (MAX_LENGTH + 3))
+
+
+BOUNDS = [0, 1, 2, 3, 1.0, 1.5, float("nan"), float("inf"), None, True, Fraction(3, 2), Decimal(2)]
+
+
+@given(st.integers(0, 9999), st.booleans(), st.integers(1, 3))
+def test_the_sieve_cuts_by_a_bound_as_the_walk_would(seed, maximize, keep):
+    def run(key):
+        tree = Tree((), lambda node: [(*node, 0), (*node, 1), (*node, 2)] * (len(node) < 4), key=key)
+        tree.bound = lambda node: BOUNDS[roll(seed, node) % len(BOUNDS)]
+        system = gate(function("c", ["x"], lambda x: roll(seed, "c", x) % 7 > 0))
+        options = {
+            "objective": lambda node: roll(seed, "value", node) % 4,
+            "maximize": maximize,
+            "keep": keep,
+        }
+        found = search(system, {}, "q", tree, into="x", prune="c", **options)
+        return counters(found), [broken.why for broken in found.broken]
+
+    assert run(None) == run(lambda node: node)  # with a key, the sieve leaves every cut to the walk
 
 
 def test_exact_nodes_are_not_put_to_pydantic(monkeypatch):

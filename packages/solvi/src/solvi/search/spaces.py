@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 Path = tuple[int, ...]  # a node's place: its index among its siblings at each level, from ROOT down
 ROOT: Path = (0,)
 
-Frame = tuple[Iterator[tuple[int, Any]], int, Any, bool]
-"""One level of a walk: the siblings still to visit with their indexes, their parent's index and node, and
-whether the siblings are known to need no validation."""
+Frame = tuple[Iterator[tuple[int, Any]], object, int, Any, Any]
+"""One level of a walk: the siblings still to visit with their indexes; None unless they are known to need no
+validation (see `exact.ChildrenTest`); then their parent's index, its node, and its bound if that is known."""
 
 MAX_LISTED = 10_000  # a range or generator with more values than this is read only as far as the search gets
 MAX_COMPARED = 1_000_000  # values of such a domain that are compared when a search is resumed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import CodeType
 from typing import Any
 
@@ -39,11 +39,15 @@ class Source:
         return name
 
     def function(self, name: str, **more: object) -> Callable[..., Any]:
-        """Run the lines, with `more` globals, and return the function of this name that they define."""
+        """Run the finished lines, with `more` globals, and return the function of this name in them."""
         names: dict[str, Any] = {**self.names, **more}
-        exec(_compile("\n".join(self.lines)), names)
+        exec(self._code, names)
         function: Callable[..., Any] = names.pop(name)
         return function
+
+    @cached_property
+    def _code(self) -> CodeType:
+        return _compile("\n".join(self.lines))
 
 
 @lru_cache(maxsize=64)

@@ -256,7 +256,9 @@ class Writer:
     def _write_run(self, part: Part, scope: Scope) -> None:
         settle, kind, variable = self._write_call(part, scope), part.returns, self.variables[part.name]
         if part.has_demands or part.kind == "check" or (kind and kind.exact):
-            self.emit(f"{variable} = out if type(out) in {self.constant(part.as_is)} else {settle}")
+            test = "is" if len(part.as_is) == 1 else "in"
+            taken = self.constant(next(iter(part.as_is)) if test == "is" else part.as_is)
+            self.emit(f"{variable} = out if type(out) {test} {taken} else {settle}")
         elif kind is None:
             self.emit(f"{variable} = out if type(out) in plain else {settle}")
         else:  # the annotation is all there is to check, and pydantic does that without a record

@@ -15,7 +15,7 @@ from ...declare.typed import FactType
 from ...support.source import Source
 
 MAX_TESTS = 8  # of items, in a tuple of fixed length; pydantic is as quick with more
-MAX_LENGTH = 64  # of a node whose children are compared with it; each length takes a function of its own
+MAX_LENGTH = 64  # from which a node goes to pydantic; each length below it takes a function of its own
 _SCALARS = (int, float, str, bool, bytes)
 
 
@@ -38,41 +38,51 @@ def exact_test(annotation: Any, value: str) -> str | None:
     return test if all(tests) and test.count(" is ") <= MAX_TESTS else None
 
 
-class Extensions(dict[int, Callable[[object, object], bool]]):
+ChildrenTest = Callable[[object, Any], "ChildrenTest | None"]
+"""`test(children, node)` gives None unless all the children are exact, and else the test for their own."""
+
+
+class Extensions:
     """For nodes of type `tuple[T, ...]`, tests that all the children of a node are exact.
 
     A tree that builds its candidates step by step gives children like `(*node, step)`. All but their last
     items are the very objects that the node holds, and seeing that is quicker than looking at their types.
-    `extensions[len(node)](children, node)` is the test for a node that is known to be exact.
     """
 
     def __init__(self, last_is_exact: str) -> None:
         source = Source()
         source.emit("def is_exact(last):", f"    return {last_is_exact}")
-        self.last_is_exact, self.is_exact = last_is_exact, source.function("is_exact")
+        self._last_is_exact, self._is_exact = last_is_exact, source.function("is_exact")
+        # By the length of a node that is known to be exact. Each is written when it is first called.
+        self._tests: list[ChildrenTest | None] = [self._write_test] * MAX_LENGTH
+        self._tests.append(None)
 
-    def of_any_node(self, children: object, node: object) -> bool:
+    def of_any_node(self, children: object, node: object) -> ChildrenTest | None:
         """The test for a node of which nothing is known."""
-        return type(node) is tuple and self[len(node)](children, node) and all(map(self.is_exact, node))
+        if type(node) is not tuple or len(node) >= MAX_LENGTH:
+            return None
+        following = (self._tests[len(node)] or self._write_test)(children, node)
+        return following if following and all(map(self._is_exact, node)) else None
 
-    def __missing__(self, length: int) -> Callable[[object, object], bool]:
-        if length > MAX_LENGTH:
-            return _never
-        source, places = Source(), range(length)
+    def _write_test(self, children: object, node: tuple[object, ...]) -> ChildrenTest | None:
+        source, places = Source(), range(len(node))
         text = _EXTEND.format(
             node=", ".join(f"n{place}" for place in places),
             start="".join(f"c{place}, " for place in places),
             same="".join(f"c{place} is n{place} and " for place in places),
-            last_is_exact=self.last_is_exact,
+            last_is_exact=self._last_is_exact,
+            following=len(node) + 1,
         )
         source.emit(text)
-        return self.setdefault(length, source.function("extend"))
+        test: ChildrenTest = source.function("extend", tests=self._tests)
+        self._tests[len(node)] = test
+        return test(children, node)
 
 
 _EXTEND = """
 def extend(children, node):
     if type(children) is not list:
-        return False
+        return None
     [{node}] = node
     try:
         for child in children:
@@ -80,15 +90,11 @@ def extend(children, node):
                 [{start}last] = child
                 if {same}{last_is_exact}:
                     continue
-            return False
+            return None
     except ValueError:  # a child has another length
-        return False
-    return True
+        return None
+    return tests[{following}]
 """
-
-
-def _never(children: object, node: object) -> bool:
-    return False
 
 
 @lru_cache(maxsize=64)

@@ -15,6 +15,7 @@ class TreeShape(NamedTuple):
 
     has_complete: bool
     has_bound: bool
+    maximizes: bool
     asks_partial: bool  # `prune` is set, so partial nodes are asked too
     audited: bool
     descends: bool  # the sieve can go below a node without asking the walk
@@ -70,6 +71,7 @@ def _tree_shape(tree: Tree, options: Options) -> TreeShape:
     return TreeShape(
         has_complete=bool(tree.complete),
         has_bound=bool(tree.bound),
+        maximizes=bool(options.maximize),
         asks_partial=bool(options.prune),
         audited=bool(options.audit),
         descends=not tree.key and not options.audit and options.strategy == "depth",

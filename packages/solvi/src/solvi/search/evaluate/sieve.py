@@ -3,8 +3,8 @@
 Most nodes fail a check, fall short of the best so far, or only lead on to their children. A sieve deals with
 those itself, and yields the others to the walk. For a Tree with `complete` and `prune`, it is, in short:
 
-    while frames:
-        siblings, _, _, exact = frames[-1]      # exact siblings need no validation
+    siblings, exact, _, _, _ = frames[-1]       # exact siblings need no validation
+    while True:
         for index, candidate in siblings:
             if not complete(candidate):
                 ...                             # the lines of a prune check
@@ -12,13 +12,13 @@ those itself, and yields the others to the walk. For a Tree with `complete` and 
                     n0 += 1                     # added to the counts when the sieve is closed
                     continue
                 below = children(candidate)
-                exact = ...                     # see `exact.Extensions`
-                frames.append((enumerate(below), index, candidate, exact))
+                siblings, exact = enumerate(below), exact(below, candidate)
+                frames.append((siblings, exact, index, candidate, None))
                 break
             ...                                 # the lines that judge a candidate
             yield index, candidate, out, below
         else:
-            frames.pop()
+            frames.pop()                        # and go on with the frame above, if there is one
 """
 
 from __future__ import annotations
@@ -128,8 +128,8 @@ class _SieveWriter(Writer):
         if not tree.has_complete:
             is_partial = "(below := peek(children(candidate))) is not None"
         self.emit("above = len(walk.start) - 1 - len(frames)")  # a node's depth is this plus `len(frames)`
-        with self.block("while frames:"):
-            self.emit("siblings, _, _, exact = frame = frames[-1]")
+        self.emit(_TAKE_LAST_FRAME)
+        with self.block("while True:"):
             with self.block("for index, candidate in siblings:"):
                 with self.block(f"if {is_partial}:"):
                     if tree.asks_partial:
@@ -139,7 +139,8 @@ class _SieveWriter(Writer):
                         self.emit("tally.idle += 1")
                         self.end_partial()
                 self.write_ask(complete=True)
-            self.emit("else:", "    frames.pop()")
+            with self.block("else:"):
+                self.emit("frames.pop()", "if not frames:", "    return", _TAKE_LAST_FRAME)
 
     def write_ask(self, complete: bool) -> None:
         shape = self.shape
@@ -169,7 +170,9 @@ class _SieveWriter(Writer):
     def validation(self, kind: FactType, value: str) -> str:
         usual = super().validation(kind, value)
         return (
-            f"(candidate if exact else {usual})" if (kind, value) == (self.node_type, "candidate") else usual
+            f"(candidate if exact is not None else {usual})"
+            if (kind, value) == (self.node_type, "candidate")
+            else usual
         )
 
     def end(self, outcome: str) -> None:
@@ -177,7 +180,7 @@ class _SieveWriter(Writer):
         if self.shape.objective is not False and (not self.tree or self.descends):
             self.emit("clears, bar = tally.kept.bar(walk.start)")
         if self.tree:
-            self.emit("if frames[-1] is not frame:", "    break")
+            self.emit("if frames[-1][0] is not siblings:", f"    {_TAKE_LAST_FRAME}", "    break")
         self.emit("continue")
 
     def end_refused(self, refusal: Refusal) -> None:
@@ -205,19 +208,24 @@ class _SieveWriter(Writer):
             self.end("PARTIAL")
             return
         if self.tree.has_bound:
-            with self.block("if clears is not None:"):
-                self.emit("out = bound(candidate)")
-                usable = "(out == out if type(out) is float else type(out) is int or is_usable(out))"
-                with self.block(f"if {usable} and not clears(out, bar):"):
-                    self.emit(self.counting(None, BOUND), "continue")
+            self.emit("out = None if clears is None else bound(candidate)")
+            # Most bounds are plain numbers, which take no call to compare.
+            beats, loses = ("out > bar", "out < bar") if self.tree.maximizes else ("out < bar", "out > bar")
+            self.emit(
+                "if (type(out) is float and out == out) or type(out) is int:",
+                f"    if not {beats} and ({loses} or not clears(out, bar)):",
+                f"        {self.counting(None, BOUND)}; continue",
+                "elif out is not None and is_usable(out) and not clears(out, bar):",
+                f"    {self.counting(None, BOUND)}; continue",
+            )
         below = "(below := children(candidate))" if self.tree.has_complete else "below"
         self.emit(f"if {below} is None:", "    continue")
-        if self.node_type:
-            self.source.names.update(extensions=extensions_of(self.node_type))
-            test = "extensions[len(candidate)] if exact else extensions.of_any_node"
-            self.emit(f"exact = ({test})(below, candidate)")
-        self.emit("frames.append((enumerate(below), index, candidate, exact))", "break")
+        if self.node_type and (extensions := extensions_of(self.node_type)):
+            self.emit(f"exact = (exact or {self.constant(extensions.of_any_node)})(below, candidate)")
+        bound = "out" if self.tree.has_bound else "None"
+        self.emit(f"frames.append((siblings := enumerate(below), exact, index, candidate, {bound}))", "break")
 
 
+_TAKE_LAST_FRAME = "siblings, exact, _, _, _ = frames[-1]"
 _FALLS_SHORT = "clears is not None and not clears(out, bar)"  # the candidate's value is too poor to keep
 _NO_DEEPER = "above + len(frames) <= tally.deepest"  # or else the walk must see it, to note how deep it lies

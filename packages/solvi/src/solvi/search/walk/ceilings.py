@@ -24,14 +24,14 @@ class Ceilings:
         _, bound, owner = self._tightest(level)
         if not owner:
             return self.dive.ceiling
-        _, index, node, _ = self.frames[owner]
+        _, _, index, node, _ = self.frames[owner]
         return Ceiling(bound, path_of(self.dive, self.frames[:owner], index), snapshot(node))
 
     def broken_by(self, candidate: Any, value: Any) -> Broken | None:
         """The broken promise, if this candidate of the last frame beats a bound above it."""
         level = len(self.frames) - 1
         # Where `children` changes one object in place, the nodes above can no longer be seen.
-        if self.beats is None or self.tree.bound is None or (level and self.frames[level][2] is candidate):
+        if self.beats is None or self.tree.bound is None or (level and self.frames[level][3] is candidate):
             return None
         bound = self._tightest(level)[1]
         if bound is None or not exceeds(value, bound, self.beats):
@@ -46,7 +46,7 @@ class Ceilings:
             known.pop()
         while len(known) <= level:
             frame, (_, tightest, owner) = frames[len(known)], known[-1]
-            bound = bound_if_any(self.tree, frame[2])
+            bound = frame[4] if is_usable(frame[4]) else bound_if_any(self.tree, frame[3])
             if self.beats and bound is not None and (tightest is None or self.beats(tightest, bound)):
                 tightest, owner = bound, len(known)
             known.append((frame, tightest, owner))
@@ -55,7 +55,7 @@ class Ceilings:
 
 def path_of(dive: Dive, frames: list[Frame], index: int) -> Path:
     """The place of the node with this index in the last of a dive's frames."""
-    return (*dive.path[: dive.floor - 1], *[frame[1] for frame in frames[1:]], index)
+    return (*dive.path[: dive.floor - 1], *[frame[2] for frame in frames[1:]], index)
 
 
 def bound_if_any(tree: Tree, node: Any) -> Any:

@@ -42,7 +42,7 @@ class Descent:
                 elif not may_cut or self.cuts.expands(node, self.place, (self.dive.path, self.tally.asked)):
                     below = tree.children(node) if tree.complete else below
                     if below is not None:
-                        frames.append((enumerate(below), self.index, node, False))
+                        frames.append((enumerate(below), None, self.index, node, None))
         return True
 
     def place(self) -> Path:
@@ -76,7 +76,7 @@ class Descent:
         if self.tree.bound is not None and len(frames) > 1:
             # All that is left lies below the highest node that still has children to visit.
             highest = next(frame for frame in frames[1:] if next(frame[0], None))
-            bound = bound_if_any(self.tree, highest[2])
+            bound = bound_if_any(self.tree, highest[3])
         return self.dive._replace(path=self.place(), bound=bound, waiting=False)
 
     def singles(self) -> Iterator[Dive]:
@@ -93,16 +93,16 @@ class Descent:
 
 def frames_at(tree: Tree, dive: Dive) -> list[Frame]:
     """The frames of a walk that is about to visit the dive's first node."""
-    frames: list[Frame] = [(iter([(dive.path[dive.floor - 1], dive.top)]), 0, None, False)]
+    frames: list[Frame] = [(iter([(dive.path[dive.floor - 1], dive.top)]), None, 0, None, None)]
     for index in dive.path[dive.floor :]:
         found = next(frames[-1][0], None)
         if found is None:
             raise ValueError("the tree has changed: children(node) must give the same nodes each time")
-        frames.append((islice(enumerate(peek(tree.children(found[1])) or ()), index, None), *found, False))
+        siblings = islice(enumerate(peek(tree.children(found[1])) or ()), index, None)
+        frames.append((siblings, None, *found, None))
     return frames
 
 
 def put_back(frames: list[Frame], index: int, node: Any) -> None:
     """Make a node the next of the last frame again."""
-    siblings, parent_index, parent, exact = frames[-1]
-    frames[-1] = chain([(index, node)], siblings), parent_index, parent, exact
+    frames[-1] = chain([(index, node)], frames[-1][0]), *frames[-1][1:]
