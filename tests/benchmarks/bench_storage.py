@@ -23,7 +23,7 @@ from statistics import median
 ROOT = Path(__file__).parents[2]
 FILES = {"JSON lines": "log.jsonl", "SQLite": "log.db"}
 MILLION = 1_000_000
-REPLAYED = 5000  # decisions in each store of the `replay` section
+REPLAYED = 2000  # decisions in each store of the `replay` section
 
 
 def five_steps():
@@ -213,16 +213,16 @@ def write_worker(path, decisions):
 
 
 def replay_worker(path, decisions):
-    """Decisions replayed a CPU second, by a process that has replayed none before."""
+    """Decisions replayed a CPU second. A fast side replays the store several times."""
     from solvi.storage import open_storage
 
-    system, failures = DECISIONS[decisions][0](), []
-    system.fingerprint()  # with the next line, this imports what a replay of any size needs
+    system, failures, seconds = DECISIONS[decisions][0](), [], []
     with open_storage(path) as store:
-        store.last().response(system).trace.replay(system)
-        seconds = timed(lambda: failures.extend(store.replay_all(system)))[1]
+        store.last().response(system).trace.replay(system)  # leaves out the imports of any first replay
+        while sum(seconds) < 0.6:
+            seconds.append(timed(lambda: failures.extend(store.replay_all(system)))[1])
         assert failures == [] and len(store) == REPLAYED
-    return REPLAYED / seconds
+    return REPLAYED * len(seconds) / sum(seconds)
 
 
 def run(worker, *arguments, python=sys.executable):
@@ -271,14 +271,14 @@ def replay():
             # We replay each release's store, and then the earlier release replays its own.
             turns = [(path, sys.executable) for path in paths]
             turns += [(paths[1], pythons["the earlier release"])] if earlier else []
-            rounds = [[run(replay_worker, p, decisions, python=py) for p, py in turns] for _ in range(3)]
-        rates = [max(column) for column in zip(*rounds, strict=True)]
-        ratios = [f"{rate / rates[-1]:.1f}×" for rate in rates[:-1]]
+            rounds = [[run(replay_worker, p, decisions, python=py) for p, py in turns] for _ in range(5)]
+        rates = [median(column) for column in zip(*rounds, strict=True)]
+        ratios = [f"{median(one[n] / one[-1] for one in rounds):.1f}×" for n in range(len(turns) - 1)]
         rows.append([decisions, backend, *(f"{rate:,.0f}" for rate in rates), *ratios])
     header = ["Decisions", "Backend", "Ours"]
     if earlier:
         header += ["Ours, on its store", "Earlier release", "Ours / earlier", "The same, on its store"]
-    table(f"Decisions replayed a CPU second, {REPLAYED:,} to a store (best of three)", header, rows)
+    table(f"Decisions replayed a CPU second, {REPLAYED:,} to a store (median of five)", header, rows)
 
 
 def million():

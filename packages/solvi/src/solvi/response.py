@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tracecore import decode, to_json
@@ -24,14 +25,15 @@ class Response:
     """What a System decided. `response[question]` is that question's Result."""
 
     def __init__(self, trace: Trace, flow: Flow, ms: float, strategist: Strategist | None = None) -> None:
-        self.trace, self.flow, self.ms = trace, flow, ms
+        self.trace, self._flow, self.ms = trace, flow, ms
         self.stored_id: str | None = None
         self._strategist = strategist
 
     def __getitem__(self, question: str) -> Result:
-        if question not in self.results:
-            raise KeyError(f"the question {question!r} was not asked; {choices(question, self.results)}")
-        return self.results[question]
+        results = self.trace.results
+        if question not in results:
+            raise KeyError(f"the question {question!r} was not asked; {choices(question, results)}")
+        return results[question]
 
     def __contains__(self, question: object) -> bool:
         return question in self.results
@@ -46,6 +48,11 @@ class Response:
     def answer_type(self, question: str) -> AnswerType | None:
         """The answers that a question can have. It is None for a response loaded without its System."""
         return None if self._strategist is None else self._strategist.answers[question]
+
+    @cached_property
+    def flow(self) -> Flow:
+        """The plan by name. It is copied when first read, since the responses of one plan share it."""
+        return self._flow.copy()
 
     @property
     def results(self) -> dict[str, Result]:

@@ -72,7 +72,7 @@ class Ask:
         trace = Trace.of(
             execution, plan, results, self.digests, self.rejected, self.early_exit, self.fingerprint
         )
-        return Response(trace, plan.flow.copy(), (perf_counter() - self.started) * 1000, self.strategist)
+        return Response(trace, plan.flow, (perf_counter() - self.started) * 1000, self.strategist)
 
 
 class System:
@@ -126,7 +126,7 @@ class System:
         workers = self.workers if workers is None else workers
         if workers <= 1 and (tracer := tracer_of(plan, given, early_exit)):
             trace = tracer(given, rejected, strategist.fingerprint())
-            response = Response(trace, plan.flow.copy(), (perf_counter() - started) * 1000, strategist)
+            response = Response(trace, plan.flow, (perf_counter() - started) * 1000, strategist)
         else:
             ask = Ask(strategist, plan, Execution(given), rejected, early_exit)
             ask.run(workers)
@@ -183,14 +183,14 @@ class System:
 
     def conclude(self, response: Response, store: bool = True) -> Response:
         """Count a response in `stats`, and store it. `ask` and `search` do this themselves."""
-        stats = self.stats
+        stats, trace = self.stats, response.trace
         with _counting:
             stats["asks"] += 1
-            stats["type_rejected"] += len(response.trace.rejected)
-            for result in response.results.values():
+            stats["type_rejected"] += len(trace.rejected)
+            for result in trace.results.values():
                 stats["abstained" if result.status == "abstain" else "answers"] += 1
                 stats["forced_by_hard_check"] += result.status == "forced"
-            for record in response.trace.records:
+            for record in trace.records:
                 if record.model is not None:
                     stats["model_outputs"] += 1
                 if record.error and record.failure and (safeguard := record.failure.safeguard) in _COUNTED:
