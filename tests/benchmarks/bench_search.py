@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -157,16 +158,23 @@ def workers():
 
 
 def shared_keys():
-    sums = Tree((), lambda n: [(*n, s) for s in range(3)] * (len(n) < 14), key=lambda n: (len(n), sum(n)))
-    paths, length = tours(9)
-    for name, space, options in (
-        ("a tree with a `key`", sums, {"objective": sum}),
-        ("a tree with `dominance` and a bound", paths, {"objective": length, "maximize": False}),
-        ("the same, in beams", paths, {"objective": length, "maximize": False, "strategy": "beam"}),
-    ):
-        one = wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", **o))
-        two = wall(lambda s=space, o=options: ask(waiting, s, prune="waiting", workers=2, **o))
-        print(f"| 10 ms of waiting | {name} | `workers=2` | {one / two:.1f}× |")
+    def sums(depth):
+        def children(node):
+            return [(*node, step) for step in range(3)] * (len(node) < depth)
+
+        return Tree((), children, key=lambda node: (len(node), sum(node)))
+
+    for checks, check, depth, stops in (("1 ms of CPU", busy, 40, 11), ("10 ms of waiting", waiting, 14, 9)):
+        paths, length = tours(stops)
+        shortest = {"objective": length, "maximize": False}
+        for name, space, options in (
+            ("a tree with a `key`", sums(depth), {"objective": sum}),
+            ("a tree with `dominance` and a bound", paths, shortest),
+            ("the same, best-first", paths, {**shortest, "strategy": "best"}),
+            ("the same, in beams", paths, {**shortest, "strategy": "beam"}),
+        ):
+            run = partial(ask, check, space, prune=check, **options)
+            print(f"| {checks} | {name} | `workers=2` | {wall(run) / wall(partial(run, workers=2)):.2f}× |")
 
 
 def threads():
@@ -184,15 +192,27 @@ def time_limits():
     for name, options in cases.items():
         took = [wall(lambda o=options: ask(busy, tree, objective=len, time_limit=0.3, **o)) for _ in range(5)]
         print(f"| {name} | {(max(took) - 0.3) * 1000:.0f} ms |")
-    print("\n| `time_limit=10`, checks that take no time | Nodes seen | Overshoot |\n|---|--:|--:|")
-    leaves = 16**12  # a node is a number, and each digit of it in hex is one choice
-    tree = Tree(1, lambda n: range(16 * n, 16 * n + 16 * (n < leaves)), lambda n: n >= leaves)
-    tree.bound = lambda n: -n.bit_length()
-    for strategy in ("best", "beam"):
-        runs, options = [], {"prune": "anything", "strategy": strategy, "time_limit": 10}
-        options["objective"] = lambda n: -99
-        took = wall(lambda r=runs, o=options: r.append(ask(anything, tree, **o)))
-        print(f"| `{strategy}` | {runs[0].asked:,} | {(took - 10) * 1000:.0f} ms |")
+    open_nodes()
+
+
+def open_nodes():
+    print("\n| Checks that take no time | Nodes seen | Over 10 s | Resumed for 1 s, worst of 3 |")
+    print("|---|--:|--:|--:|")
+    for name, kind, options in (
+        ("best-first, tuples", tuple, {}),
+        ("best-first, lists", list, {}),
+        ("best-first, `workers=2`", tuple, {"workers": 2}),
+        ("beams", tuple, {"strategy": "beam"}),
+    ):
+        tree = Tree(kind(), lambda n, kind=kind: [kind((*n, step)) for step in range(16)] * (len(n) < 12))
+        tree.complete, tree.bound = lambda node: len(node) == 12, lambda node: -len(node)
+        options = {"prune": "anything", "objective": lambda node: -99, "strategy": "best", **options}
+        runs, over = [None], []
+        for limit in (10, 1, 1, 1):
+            started = time.perf_counter()
+            runs.append(ask(anything, tree, time_limit=limit, resume=runs[-1], **options))
+            over.append((time.perf_counter() - started - limit) * 1000)
+        print(f"| {name} | {runs[1].asked:,} | {over[0]:.0f} ms | {max(over[1:]):.0f} ms |")
 
 
 def anything(x):

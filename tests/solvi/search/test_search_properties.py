@@ -167,14 +167,15 @@ def test_the_conflict_is_minimal_and_the_nearest_fails_fewest(forest, count, dat
     assert len(run.nearest.failed) == min(map(len, failing))
 
 
-def in_stages(system, space, budgets, workers=None, **options):
-    """Stop after each of the budgets in turn, and go on from the saved run."""
+def in_stages(system, space, budgets, workers=None, saved=True, **options):
+    """Stop after each of the budgets in turn, and go on from the saved run, or from the run itself."""
     run = None
     for budget, more in zip(itertools.chain(budgets, [10**6]), workers or itertools.repeat({}), strict=False):
         run = search(system, {}, "q", space(), budget=budget, resume=run, **options, **more)
         assert run.asked <= run.budget
         yield run
-        run = SearchRun.from_dict(json.loads(json.dumps(run.to_dict())), system)
+        if saved:
+            run = SearchRun.from_dict(json.loads(json.dumps(run.to_dict())), system)
 
 
 def outcome(run):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Iterable
 from time import monotonic
@@ -11,6 +12,7 @@ from ..acceptance import CHECKS, read_accept
 from ..support.wording import as_names, choices
 from ..system import System
 from . import mistakes
+from .collector import LAST_STRETCH, full_collections
 from .evaluate.sieve import Judging
 from .limits import MIN_IDLE, Limits, Stop
 from .options import Objective, Options, check_number
@@ -20,7 +22,7 @@ from .result import conclude, summary
 from .result.cursor import Cursor
 from .result.resume import take_up
 from .result.run import SearchRun
-from .spaces import kind_of, whole
+from .spaces import Tree, kind_of, whole
 from .tally import Tally
 from .walk.audit import audit as audit_promises
 from .walk.frontier import Frontier
@@ -99,40 +101,52 @@ def search(
         audit=audit or False,
         explain=bool(explain),
     )
-    problem, space = prepare(system, state, space, options)
-    mistakes.warn(mistakes.in_the_setup(problem))
-    judging, tally = Judging(problem), Tally(problem.new_kept())
-    cursor = Cursor(problem, space, tally)
-    work = [whole(space)] if resume is None else take_up(resume, cursor, judging)
-    if time_limit is not None:
-        _ = cursor.identity  # within the limit rather than after it
-    allowed = sys.maxsize if budget is None else int(min(budget, sys.maxsize))
-    run = SearchRun(question, into, kind_of(space), maximize=maximize, prune=options.prune)
-    run.budget, run.resumed = None if budget is None else tally.asked + allowed, tally.asked
-    with reporting(progress, problem, tally) as report:
-        deadline = None if time_limit is None else started + time_limit
-        limits = Limits(tally.asked + allowed, max(MIN_IDLE, 100 * allowed), deadline, cancel, report)
-        if work and (executor is not None or (workers or 1) > 1):
-            from .parallel.leader import walk_in_parallel
+    earlier = resume.seconds if isinstance(resume, SearchRun) else 0.0
+    piles_up = strategy != "depth" or (isinstance(space, Tree) and space.key is not None)
+    last_stretch = 0.0
+    if time_limit and piles_up and time_limit < math.inf:
+        last_stretch = LAST_STRETCH * (earlier + time_limit)
+    with full_collections() as put_off:
+        if time_limit and last_stretch >= time_limit:
+            put_off()
+        problem, space = prepare(system, state, space, options)
+        mistakes.warn(mistakes.in_the_setup(problem))
+        judging, tally = Judging(problem), Tally(problem.new_kept())
+        cursor = Cursor(problem, space, tally)
+        left = (
+            new_frontier(problem, tally, [whole(space)])
+            if resume is None
+            else take_up(resume, cursor, judging)
+        )
+        if time_limit is not None:
+            _ = cursor.identity  # within the limit rather than after it
+        allowed = sys.maxsize if budget is None else int(min(budget, sys.maxsize))
+        run = SearchRun(question, into, kind_of(space), maximize=maximize, prune=options.prune)
+        run.budget, run.resumed = None if budget is None else tally.asked + allowed, tally.asked
+        with reporting(progress, problem, tally) as report:
+            deadline = None if time_limit is None else started + time_limit
+            limits = Limits(tally.asked + allowed, max(MIN_IDLE, 100 * allowed), deadline, cancel, report)
+            if last_stretch:
+                limits.before_deadline(last_stretch, put_off)
+            if left and (executor is not None or (workers or 1) > 1):
+                from .parallel.leader import walk_in_parallel
 
-            left = walk_in_parallel(judging, tally, limits, work, workers, executor)
+                walk_in_parallel(judging, tally, limits, left, workers, executor)
+            _walk(run, judging, tally, limits, left)
+        if run.stop is Stop.BUDGET and budget == DEFAULT_BUDGET and time_limit is not None:
+            run.stop_detail = LIFT_BUDGET
+        conclude.record(run, problem, tally, left)
+        cursor.stop_at(left)
+        run.cursor = cursor
+        if run.kept:
+            conclude.ask_winner(run, system, problem, store)
         else:
-            left = new_frontier(problem, tally, work)
-        _walk(run, judging, tally, limits, left)
-    if run.stop is Stop.BUDGET and budget == DEFAULT_BUDGET and time_limit is not None:
-        run.stop_detail = LIFT_BUDGET
-    conclude.record(run, problem, tally, left)
-    cursor.stop_at(left)
-    run.cursor = cursor
-    if run.kept:
-        conclude.ask_winner(run, system, problem, store)
-    else:
-        run.escalation = summary.nothing_accepted(run)
-    mistakes.warn([summary.undecided(run)] if run.undecided else [])
-    mistakes.warn(mistakes.in_the_walk(problem, tally))
-    run.seconds = monotonic() - started + (resume.seconds if resume else 0.0)
-    if store and system.storage is not None:
-        system.storage.save_search(run.to_dict(resumable=False))
+            run.escalation = summary.nothing_accepted(run)
+        mistakes.warn([summary.undecided(run)] if run.undecided else [])
+        mistakes.warn(mistakes.in_the_walk(problem, tally))
+        run.seconds = monotonic() - started + earlier
+        if store and system.storage is not None:
+            system.storage.save_search(run.to_dict(resumable=False))
     return run
 
 

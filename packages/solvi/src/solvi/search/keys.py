@@ -34,6 +34,12 @@ class Keys:
             raise TypeError(f"a Tree's key must be hashable, such as a tuple, not {show(key)}") from error
         return self.before.get(digest(key)) if found is None and self.before else found
 
+    def copy(self) -> Keys:
+        """Keys that can grow without touching these."""
+        keys = Keys()
+        keys.twins, keys.before = self.twins.copy(), self.before
+        return keys
+
     def by_digest(self) -> dict[str, Twin]:
         """Every twin, in the form in which a stopped run is saved."""
         return {**self.before, **{digest(key): twin for key, twin in self.twins.items()}}

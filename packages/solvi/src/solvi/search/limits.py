@@ -43,6 +43,8 @@ class Limits:
         self.stop: Stop | None = None
         self.detail: str | None = None
         self._moved = False
+        self._due = deadline  # or the moment for `_before_deadline`, until that has been called
+        self._before_deadline: Callable[[], None] | None = None
 
     @property
     def gates(self) -> tuple[int | float, int | float]:
@@ -52,6 +54,11 @@ class Limits:
     def with_asks(self, asks: int | float) -> Limits:
         """The same clock with another allowance, for work that is counted apart."""
         return Limits(asks, self.idle, self.deadline, self.cancel)
+
+    def before_deadline(self, seconds: float, call: Callable[[], None]) -> None:
+        """Make a call once, when no more than this much time is left."""
+        if self.deadline is not None:
+            self._due, self._before_deadline = self.deadline - seconds, call
 
     def restart(self) -> None:
         """Allow one more node, whatever the clock says."""
@@ -77,8 +84,14 @@ class Limits:
             self.report(asked)
         if not self._moved:  # one node always gets done, so resuming again and again comes to an end
             self._moved = True
-        elif self.deadline is not None and monotonic() >= self.deadline:
+        elif self._due is not None and monotonic() >= self._due and self._is_late():
             self.stop = Stop.TIME
         elif self.cancel is not None and self.cancel():
             self.stop = Stop.CANCELLED
         return self.stop is not None
+
+    def _is_late(self) -> bool:
+        if self._before_deadline is not None:
+            self._before_deadline()
+            self._due, self._before_deadline = self.deadline, None
+        return self._due is not None and monotonic() >= self._due

@@ -23,7 +23,7 @@ from ..spaces import Dive, Segment, Tree, Work, lasting
 from ..tally import Tally
 from ..walk.cuts import Cuts, sample
 from ..walk.frontier import Frontier
-from ..walk.walk import Walk, new_frontier
+from ..walk.walk import Walk
 from .pool import Pool, Workers
 from .worker import Done, Raised, Share
 
@@ -38,14 +38,13 @@ def walk_in_parallel(
     judging: Judging,
     tally: Tally,
     limits: Limits,
-    work: list[Work],
+    frontier: Frontier,
     workers: int | None,
     executor: Pool | None,
-) -> Frontier:
-    """Walk `work` on many workers, and return what they have left: at a limit, or when they do not pay."""
+) -> None:
+    """Walk the frontier on many workers. They leave some of it at a limit, or when they do not pay."""
     problem, before = judging.problem, tally.asked
-    walk = Walk(judging, tally, limits, Frontier())
-    frontier = new_frontier(problem, tally, [part for piece in work for part in walk.split_up(piece)])
+    frontier.split_up(Walk(judging, tally, limits, Frontier()).split_up)
     team = Workers(judging, workers, executor)
     if problem.tree and (problem.tree.key or problem.options.strategy == "beam"):
         lead: _Lead = _Rounds(team, tally, limits, frontier, problem.tree)
@@ -57,7 +56,6 @@ def walk_in_parallel(
         lead.close()
     if limits.stop is Stop.TIME and tally.asked == before:
         limits.restart()  # the leader does one node itself, so that resuming always gets somewhere
-    return frontier
 
 
 class _Lead:
@@ -225,6 +223,8 @@ class _Rounds(_Lead):
                 continue
             if not piece.waiting or self.cuts.is_still_worth(piece):
                 work.append(piece)
+            elif self.limits.polls and self.limits.interrupted(self.tally.asked):
+                break  # millions of waiting nodes may be cut in a row
         return work
 
     def pays(self) -> bool:

@@ -7,6 +7,7 @@ A stamp over what is found there tells if the space is no longer the same.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -34,9 +35,11 @@ from ..spaces import (
 )
 from ..tally import Cut, Tally
 from ..walk.ceilings import bound_if_any
-from ..walk.frontier import Frontier
+from ..walk.frontier import BestFirst, Frontier
+from ..walk.walk import new_frontier
 
 _CHUNK = 10_000  # candidates hashed at a time
+MANY_OPEN = 200  # nodes, from which finding them all again would take a noticeable part of a time limit
 
 
 class Cursor:
@@ -90,12 +93,12 @@ class Cursor:
     def data(self) -> dict[str, Any]:
         """The cursor as JSON data."""
         tally, options, tree = self.tally, self.problem.options, self.problem.tree
-        self.work = sorted(self.work, key=lambda piece: piece.path)
+        work = sorted(self.work, key=lambda piece: piece.path)
         twins = tally.keys.by_digest()
         data = {
             "identity": self.identity,
-            "stamp": self._stamp(),
-            "work": [_write_piece(piece) for piece in self.work],
+            "stamp": self._stamp(work),
+            "work": [_write_piece(piece) for piece in work],
             "orders": [_write_order(entry.order) for entry in tally.kept.ranked()],
             "seen": {key: list(twin.path or ()) if options.audit else None for key, twin in twins.items()},
             "cuts": [
@@ -111,8 +114,27 @@ class Cursor:
             data["beam"] = [tally.beam_width, tally.beam_level]
         return data
 
-    def restore(self, data: dict[str, Any]) -> list[Work]:
-        """Take up a stopped search's data, if this is the same search. Returns what is left to walk."""
+    def restore(self, stopped: Cursor | dict[str, Any]) -> tuple[dict[str, Any], Frontier]:
+        """Take up a stopped search, if this is the same one. Returns its data, and what is left to walk.
+
+        Of a run that is still in memory, the keys and a long best-first queue are taken over as they are,
+        and are not in the data. Each queued node is found again only at its turn, so a time limit holds.
+        """
+        problem, tally = self.problem, self.tally
+        if not isinstance(stopped, Cursor) or not problem.tree:
+            data = stopped.data if isinstance(stopped, Cursor) else stopped
+            return data, new_frontier(problem, tally, self._restore(data))
+        rest = Cursor(stopped.problem, stopped.space, replace(stopped.tally, keys=Keys()))
+        rest.work, rest.identity = stopped.work, stopped.identity
+        left = new_frontier(problem, tally, [])
+        if isinstance(stopped.work, BestFirst) and len(stopped.work) >= MANY_OPEN:
+            rest.work, left = stopped.work.unranked(), stopped.work.resumed(_Finder(problem.tree).again)
+        work, tally.keys = self._restore(rest.data), stopped.tally.keys.copy()
+        for piece in work:
+            left.push(piece)
+        return rest.data, left
+
+    def _restore(self, data: dict[str, Any]) -> list[Work]:
         for name, found in self.identity.items():
             if data["identity"][name] != found:
                 what = f"{name} differ" if name == "options" else f"{name} differs"
@@ -123,7 +145,7 @@ class Cursor:
         work = self._restore_tree(space, data) if isinstance(space, Tree) else self._restore_flat(space, data)
         self.work = work
         self.tally.failures = set(map(frozenset, data["failures"]))
-        if self._stamp() != data["stamp"]:
+        if self._stamp(work) != data["stamp"]:
             raise _another_space()
         return work
 
@@ -158,21 +180,19 @@ class Cursor:
         work: list[Work] = []
         for path, floor, bound, waiting, above in data["work"]:
             top = find.spot(path[:floor]).node
-            bound = tree.bound(top) if waiting and tree.bound else decode(bound, classes)
+            bound = None if waiting and tree.bound else decode(bound, classes)
             limit = bound_if_any(tree, find.spot(above).node) if above else None
             ceiling = None if limit is None else Ceiling(limit, *find.spot(above))
             dive = Dive(tuple(path), floor, top, bound if is_usable(bound) else None, waiting, ceiling)
-            work.append(
-                dive._replace(key=tree.key(top), cost=tree.cost_of(top)) if waiting and tree.key else dive
-            )
+            work.append(find.rated(dive) if waiting else dive)
         return work
 
-    def _stamp(self) -> str:
+    def _stamp(self, work: list[Work]) -> str:
         """A digest of the held facts, and of the part of the space that decides what is left."""
         space, base = self.space, self.problem.base
         held = [computed_digest(name, base.records[name].value) for name in self.problem.held]
         if isinstance(space, Tree):
-            nodes = (node for piece in self.work if isinstance(piece, Dive) for node in _passed(space, piece))
+            nodes = (node for piece in work if isinstance(piece, Dive) for node in _passed(space, piece))
             found: Iterable[Any] = chain([space.root], nodes, (cut.spot.node for cut in self.tally.cuts))
         elif isinstance(space, Domains | range):
             found = [space.outline() if isinstance(space, Domains) else space]
@@ -244,3 +264,17 @@ class _Finder:
                 raise _another_space()
             entry = entry[2][index]
         return Spot(found, entry[0])
+
+    def again(self, waiting: Dive) -> Dive:
+        """A node that a stopped run set aside, as the tree rates it now. Raises if it has changed."""
+        top = self.spot(waiting.path[: waiting.floor]).node
+        if write_value(top) != write_value(waiting.top):
+            raise _another_space()
+        return self.rated(waiting._replace(top=top))
+
+    def rated(self, waiting: Dive) -> Dive:
+        """A node that was set aside, with its bound, its key and its cost."""
+        tree, top = self.tree, waiting.top
+        if tree.bound:
+            waiting = waiting._replace(bound=bound if is_usable(bound := tree.bound(top)) else None)
+        return waiting._replace(key=tree.key(top), cost=tree.cost_of(top)) if tree.key else waiting

@@ -11,24 +11,23 @@ from ...support.wording import error_text, show
 from ..evaluate.sieve import Judging
 from ..kept import Kept
 from ..outcomes import AcceptedYetCut, Refusal
-from ..spaces import Work
+from ..walk.frontier import Frontier
 from .cursor import Cursor, read_order
 from .run import SearchRun
 
 
-def take_up(run: SearchRun, cursor: Cursor, judging: Judging) -> list[Work]:
+def take_up(run: SearchRun, cursor: Cursor, judging: Judging) -> Frontier:
     """Fill the cursor's tally from a stopped run, and return what is left to walk."""
     if not isinstance(run, SearchRun):
         raise TypeError("resume takes a SearchRun; load a saved one with SearchRun.from_dict(data, system)")
-    data = run.cursor.data if isinstance(run.cursor, Cursor) else run.cursor
-    if data is None:
+    if run.cursor is None:
         raise ValueError("cannot resume: this run has no cursor; save a run with to_dict() to go on from it")
     if lost := find_opaque([run.kept, run.nearest]):
         raise ValueError(f"cannot resume: the run holds a {lost.name}; load it with from_dict(types=[...])")
     tally, names = cursor.tally, cursor.problem.names
     try:
         tally.asked = run.asked
-        work = cursor.restore(data)
+        data, left = cursor.restore(run.cursor)
         for (candidate, value), order in zip(run.kept, data["orders"], strict=True):
             candidate = candidate if run.into else tuple(candidate[name] for name in names)
             tally.kept.add(value, read_order(order), candidate)
@@ -40,7 +39,7 @@ def take_up(run: SearchRun, cursor: Cursor, judging: Judging) -> list[Work]:
     tally.rejected, tally.pruned = Counter(run.rejected), Counter(run.pruned)
     tally.undecided, tally.cause = run.undecided, run.cause
     tally.broken = {broken.promise: broken for broken in run.broken}
-    return work
+    return left
 
 
 def _judge_again(kept: Kept, judging: Judging) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..spaces import Dive, Path, Work
@@ -37,6 +37,13 @@ class Frontier:
         """Take the next piece, if any is left."""
         return heapq.heappop(self._in_order)[1] if self._in_order else None
 
+    def split_up(self, split: Callable[[Work], Iterable[Work]]) -> None:
+        """Replace each piece that may be under way by its parts."""
+        pieces, self._in_order = self._in_order, []
+        for _, piece in pieces:
+            for part in split(piece):
+                self.push(part)
+
     def bounds(self) -> list[Any]:
         """Bounds that between them cover all that waits. A piece that has none gives None."""
         return [piece.bound if isinstance(piece, Dive) else None for piece in self]
@@ -48,21 +55,34 @@ class BestFirst(Frontier):
     def __init__(self, maximize: bool) -> None:
         super().__init__()
         self._maximize = maximize
-        # A rank, then the fields of a Dive. There may be millions, and the garbage collector learns to pass
-        # over plain tuples, but not over named ones; its pauses would overrun a time limit.
+        # Each of `_ranked` is a rank, the fields of a Dive, and `_resumes` as it was when the node came.
+        # There may be millions, and the garbage collector learns to pass over plain tuples, but not over
+        # named ones; its pauses would overrun a time limit.
         self._ranked: list[tuple[Any, ...]] = []
+        self._resumes = 0  # how many stopped runs this queue has come through
+        self._find_again: Callable[[Dive], Dive] | None = None
 
     def __len__(self) -> int:
         return len(self._in_order) + len(self._ranked)
 
     def __iter__(self) -> Iterator[Work]:
         yield from super().__iter__()
-        yield from (Dive(*entry[1:]) for entry in self._ranked)
+        yield from (Dive(*entry[1:-1]) for entry in self._ranked)
+
+    def unranked(self) -> list[Work]:
+        """The pieces that do not wait with a bound."""
+        return list(super().__iter__())
+
+    def resumed(self, find_again: Callable[[Dive], Dive]) -> BestFirst:
+        """A new queue with the ranked nodes of this one. Each goes through `find_again` at its turn."""
+        queue = BestFirst(self._maximize)
+        queue._ranked, queue._resumes, queue._find_again = self._ranked.copy(), self._resumes + 1, find_again
+        return queue
 
     def push(self, piece: Work) -> None:
         """Queue a piece."""
         if isinstance(piece, Dive) and piece.waiting and piece.bound is not None:
-            heapq.heappush(self._ranked, (rank(piece.bound, self._maximize), *piece))
+            heapq.heappush(self._ranked, (rank(piece.bound, self._maximize), *piece, self._resumes))
         else:
             super().push(piece)
 
@@ -70,11 +90,13 @@ class BestFirst(Frontier):
         """Take the next piece, if any is left."""
         if self._in_order or not self._ranked:
             return super().pop()
-        return Dive(*heapq.heappop(self._ranked)[1:])
+        entry = heapq.heappop(self._ranked)
+        dive = Dive(*entry[1:-1])
+        return self._find_again(dive) if self._find_again and entry[-1] < self._resumes else dive
 
     def bounds(self) -> list[Any]:
         """Of the ranked nodes, the first has the bound that covers them all."""
-        first = [Dive(*entry[1:]) for entry in self._ranked[:1]]
+        first = [Dive(*entry[1:-1]) for entry in self._ranked[:1]]
         return [piece.bound for piece in (*super().__iter__(), *first) if isinstance(piece, Dive)]
 
 
