@@ -244,7 +244,7 @@ class InMemory(RuleBasedStateMachine):
     def store_and_come_back(self):
         self.kb.refresh()
         self.model.refresh()
-        data = json.loads(snapshot_text.to_json(self.kb.internal.state, True))
+        data = json.loads(b"".join(snapshot_text.to_json(self.kb.internal.state, True)))
         assert data == self.kb.to_dict()
         self.swap(BeliefBase.from_dict(data, **self.code()))
 

@@ -5,14 +5,18 @@ The stateful tests read everything after each step. Here nothing is read until t
 
 import gc
 import json
+import pickle
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import FrozenInstanceError, replace
+from datetime import timedelta, timezone
 from unittest import mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corollary import BeliefBase, CorollaryError, Source
+from corollary import BeliefBase, Change, CorollaryError, Source
 from corollary.kernel import state, wording
 from corollary.kernel.persist import snapshot_text
 from tests.corollary.kernel.helpers import RULES, Clock, add, rows, seconds, sums
@@ -87,10 +91,44 @@ def test_the_short_cuts_give_what_events_and_a_whole_settling_give(script):
         plain, expected = run(script)
     check_indexes(quick)
     assert seen == expected
-    assert json.loads(snapshot_text.to_json(quick.internal.state, True)) == plain.to_dict() == quick.to_dict()
+    saved = b"".join(snapshot_text.to_json(quick.internal.state, True))
+    assert json.loads(saved) == plain.to_dict() == quick.to_dict()
     copy = deepcopy(quick)
     changes = [rows(kb.changes(include_kept=True)) for kb in (quick, plain, copy)]
     assert changes[0] == changes[1] == changes[2]
+
+
+ZONES = st.sampled_from([None, timezone.utc, timezone.utc, timezone(timedelta(hours=2))])
+
+
+@given(st.lists(st.datetimes(timezones=ZONES)), st.datetimes(timezones=ZONES))
+def test_times_are_written_as_isoformat_writes_them(moments, one):
+    moments += [one, one.replace(microsecond=0), one.replace(hour=3), *moments]
+    assert list(snapshot_text.iso_times(moments)) == [moment.isoformat() for moment in moments]
+
+
+def test_a_snapshot_of_several_blocks_has_a_record_on_each_line(tmp_path):
+    kb = BeliefBase()
+    for number in range(600):
+        kb.assert_(f"n{number}", number)
+    kb.save(tmp_path / "base.json")
+    text = (tmp_path / "base.json").read_text()
+    assert json.loads(text) == kb.to_dict()
+    assert sum(line.startswith("    {") for line in text.splitlines()) == 3 * 600
+
+
+def test_a_change_tells_the_reason_of_its_own_time_in_every_form():
+    kb = sums()
+    kb.derive("both", add, "p", "q", "p")
+    kb.changes()
+    kb.retract("p")
+    change = kb.changes()[-1]
+    kb.restore("p")
+    plain = Change(change.kind, change.belief, "lost support: p, q")
+    assert change == replace(change) == deepcopy(change) == pickle.loads(pickle.dumps(change)) == plain
+    assert (repr(change), len(pickle.dumps(change))) == (repr(plain), len(pickle.dumps(plain)))
+    with pytest.raises(FrozenInstanceError):
+        change.reason = "another"
 
 
 def test_a_change_log_that_nobody_reads_stays_short():

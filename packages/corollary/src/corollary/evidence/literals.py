@@ -9,7 +9,7 @@ from tracecore.support import number_text
 
 from ..errors import FormulaError
 from ..formula.analysis import constant_terms, formula_literals
-from ..formula.program import without_keys
+from ..formula.program import Instructions, read
 from .amounts import SMALL, Amounts
 
 _CONSTANTS = frozenset({52, 100, 365, 1000})
@@ -19,7 +19,10 @@ _FACTORS = frozenset({0.001, 0.01, 0.5, 24, 60, 360, 366, 3600, 1e4, 1e5, 1e6, 1
 
 def literal_objections(formula: str | None, task: str) -> tuple[str, ...]:
     """An objection to each number of a formula that came from nowhere."""
-    numbers, objections = _objections(without_keys(formula)) if formula else ((), ())
+    try:
+        numbers, objections = _objections(read(formula)[0]) if formula else ((), ())
+    except FormulaError:  # the check of arithmetic reports that
+        return ()
     if not numbers or not task:
         return objections
     given = Amounts()
@@ -28,18 +31,15 @@ def literal_objections(formula: str | None, task: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def _objections(formula: str) -> tuple[tuple[Decimal, ...], tuple[str, ...]]:
-    numbers = _uncommon_numbers(formula)
+def _objections(program: Instructions) -> tuple[tuple[Decimal, ...], tuple[str, ...]]:
+    numbers = _uncommon_numbers(program)
     rest = "in its formula, which is no common constant and is not in the task (cite it, and use its key)"
     return tuple(Decimal(repr(n)) for n in numbers), tuple(f"has {number_text(n)} {rest}" for n in numbers)
 
 
-def _uncommon_numbers(formula: str) -> list[float]:
+def _uncommon_numbers(program: Instructions) -> list[float]:
     """The numbers of a formula that only its task can account for."""
-    try:
-        literals = formula_literals(formula)
-    except FormulaError:  # the check of arithmetic reports that
-        return []
+    literals = formula_literals(program)
     uncommon = [
         number
         for number, is_factor in literals
@@ -47,5 +47,5 @@ def _uncommon_numbers(formula: str) -> list[float]:
         and not (is_factor and number in _FACTORS)
     ]
     if len(literals) > 1 and not uncommon:  # `3 * 10 ** 6` is as much an amount as 3000000
-        uncommon = [term for term in constant_terms(formula) if term > max(_CONSTANTS)]
+        uncommon = [term for term in constant_terms(program) if term > max(_CONSTANTS)]
     return list(dict.fromkeys(uncommon))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 
 from .functions import FUNCTIONS, power
-from .program import read
+from .program import Instructions, read
 
 Scales = frozenset[int]
 _UNSCALED: Scales = frozenset({0})
@@ -18,11 +18,11 @@ _LOSING_SCALE = (power, *(FUNCTIONS[name] for name in ("sqrt", "log", "exp", "le
 _MAX_POWER = 12
 
 
-def formula_literals(formula: str) -> list[tuple[float, bool]]:
+def formula_literals(program: Instructions) -> list[tuple[float, bool]]:
     """Each number written in a formula, and whether it multiplies or divides. The ½ of a root is left out."""
     literals: list[tuple[float, bool]] = []
     stack: list[float | None] = []
-    for instruction in read(formula)[0]:
+    for instruction in program:
         if isinstance(instruction, tuple):
             function, arity = instruction
             numbers = [number for number in stack[-arity:] if number is not None]
@@ -34,11 +34,11 @@ def formula_literals(formula: str) -> list[tuple[float, bool]]:
     return literals + [(number, False) for number in stack if number is not None]
 
 
-def constant_terms(formula: str) -> list[float]:
+def constant_terms(program: Instructions) -> list[float]:
     """The size of each part of a formula that reads no key and is added or subtracted, or is the whole."""
     terms: list[float] = []
     stack: list[float | None] = []
-    for instruction in read(formula)[0]:
+    for instruction in program:
         if not isinstance(instruction, tuple):
             stack.append(instruction)
             continue

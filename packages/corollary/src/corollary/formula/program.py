@@ -25,7 +25,8 @@ _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 
 #: One instruction in postfix order: a constant, None for the next placeholder, or a call and its arity.
 Instruction = float | None | tuple[Callable[..., float], int]
-Program = tuple[tuple[Instruction, ...], tuple[str, ...], tuple[str, ...]]
+Instructions = tuple[Instruction, ...]  # the same for formulas that differ only in their keys
+Program = tuple[Instructions, tuple[str, ...], tuple[str, ...]]
 
 _OPERATORS: dict[type[ast.AST], Callable[..., float]] = {
     ast.UAdd: operator.pos,
@@ -43,12 +44,6 @@ _OPERATORS: dict[type[ast.AST], Callable[..., float]] = {
 def formula_keys(formula: str) -> list[str]:
     """Return the keys that a formula names, each once, in order of first use."""
     return list(dict.fromkeys(key for key, _ in _PLACEHOLDER.findall(formula)))
-
-
-@lru_cache(maxsize=4096)
-def without_keys(formula: str) -> str:
-    """A formula with one same name for every key, so that those of one shape can be analysed once."""
-    return _PLACEHOLDER.sub("{x}", formula)
 
 
 def read(formula: str) -> Program:
@@ -73,7 +68,7 @@ def _read(formula: str) -> Program:
 
 # Keyed by the text between the placeholders, so formulas that differ only in their keys compile once.
 @lru_cache(maxsize=1024)
-def _compile(pieces: tuple[str, ...]) -> tuple[Instruction, ...]:
+def _compile(pieces: tuple[str, ...]) -> Instructions:
     bare = "".join(pieces)
     if foreign := _FOREIGN.search(bare):
         raise ValueError(f"{foreign[0]!r} is not allowed; write keys as {{key}}, without spaces")

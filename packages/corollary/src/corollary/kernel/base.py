@@ -134,7 +134,7 @@ class BeliefBase(Operations):
         """Write a snapshot to a JSON file. If that is interrupted, the file stays as it was."""
         with self.internal.lock, collector_paused():
             content = snapshot_text.to_json(self._state, self._own_ledger)
-        write_atomically(path, content)
+        write_atomically(path, *content)
 
     @classmethod
     def from_dict(

@@ -38,42 +38,51 @@ class Reader:
 
     def step(self, key_or_ref: str, /) -> ProofStep:
         """A revision with its support or, if it is `OUT`, its latest justification."""
-        return self._shown(self._graph.find(key_or_ref))[0]
+        node = self._graph.find(key_or_ref)
+        record = self._link_shown(node).record
+        return new_step(node.belief, IN if node.live else OUT, self._confidence(node), record)
 
     def ref_of(self, key_or_ref: str, /) -> str:
         """The ref of the revision that a name means."""
         return self._graph.find(key_or_ref).ref
 
-    def _shown(self, node: Node) -> tuple[ProofStep, Link]:
+    def _link_shown(self, node: Node) -> Link:
         if not node.live:
-            return new_step(node.belief, OUT, 0.0, node.links[-1].record), node.links[-1]
-        link = node.valid[0] if len(node.valid) == 1 else self._state.supports.of(node)
-        return new_step(node.belief, IN, node.worth or self._confidence(node), link.record), link
+            return node.links[-1]
+        return node.valid[0] if len(node.valid) == 1 else self._state.supports.of(node)
 
     def steps_under(self, roots: Iterable[str], /) -> dict[str, ProofStep]:
         """The steps that some refs rest on, by ref, as `walk` orders them."""
-        done: dict[str, ProofStep] = {}
+        nodes, links = self._under([*map(self._graph.find, roots)])
+        self._state.confidences.work_out_in_order(nodes)
+        steps = {}
+        for node, link in zip(nodes, links, strict=True):
+            record = link.step if type(link.step) is Justification else link.record
+            if node.live:
+                steps[node.known_ref or node.ref] = new_step(node.belief, IN, node.worth, record)
+            else:
+                steps[node.ref] = new_step(node.belief, OUT, 0.0, record)
+        return steps
+
+    def _under(self, roots: list[Node]) -> tuple[list[Node], list[Link]]:
+        """The nodes that `roots` rest on, each after its antecedents, and the link that is shown for each."""
+        links: list[Link] = []
         entered: set[Node] = set()
-        # On the way down a node gives way to its step, which waits under the antecedents.
-        pending: list[Any] = [*map(self._graph.find, roots)][::-1]
+        # On the way down a node gives way to its link, which waits under the antecedents.
+        pending: list[Any] = roots[::-1]
         while pending:
             node = pending.pop()
-            if type(node) is ProofStep:
-                done[node.justification.conclusion] = node  # type: ignore[union-attr]
+            if type(node) is Link:
+                links.append(node)
             elif node not in entered:
                 entered.add(node)
-                if node.worth and node.live and len(node.valid) == 1:
-                    link = node.valid[0]
-                    record = link.step if type(link.step) is Justification else link.record
-                    step = new_step(node.belief, IN, node.worth, record)
-                else:
-                    step, link = self._shown(node)
+                link = node.valid[0] if node.live and len(node.valid) == 1 else self._link_shown(node)
                 if link.ants:
-                    pending.append(step)
+                    pending.append(link)
                     pending += link.ants[::-1]
                 else:
-                    done[node.known_ref or node.ref] = step
-        return done
+                    links.append(link)
+        return [link.node for link in links], links
 
     def departing(self, steps: Iterable[tuple[str, ProofStep]], /) -> list[tuple[str, ProofStep]]:
         """The steps that need a closer look: all but the base's own, as sure as it is and unopposed."""

@@ -75,10 +75,7 @@ def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) ->
         if link.off or link.needs is not ants or node.retracted is not None:
             node.reason = why_out(node)
         elif link.missing == len(ants):
-            if len(ants) == 2 and ants[0].name != ants[1].name:
-                node.reason = f"lost support: {ants[0].name}, {ants[1].name}"
-            else:
-                node.reason = f"lost support: {ants[0].name}" if len(ants) == 1 else _lost_support(link)
+            node.reason = link
         elif link.missing == 1 and not link.parked_at:
             if lost not in ants:
                 lost = next(ant for ant in ants if not ant.live)
@@ -118,7 +115,9 @@ def arrival_detail(link: Link) -> str:
     value = format_value(link.node.belief.value)
     if action == "rederive":
         return f"= {value}"
-    return f"= {value} by {step.source}" if step.kind == "premise" else f"= {value} {why_in(link)}"
+    if step.kind == "premise":
+        return f"= {value} by {step.source}"
+    return f"= {value} derived via rule:{step.rule}" if step.rule else f"= {value} {why_in(link)}"
 
 
 def explain(

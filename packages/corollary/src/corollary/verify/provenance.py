@@ -41,7 +41,8 @@ class NumericProvenanceCheck(BuiltInCheck):
                 continue
             belief = step.belief
             if reason.formula and not belief.claim and not isinstance(belief.value, str):  # it has no words
-                task = task_of(belief.key, reason.source.detail, reason.note)
+                detail, note = reason.source.detail, reason.note
+                task = task_of(belief.key, detail, note) if detail or note else ""
                 for message in literal_objections(reason.formula, task):
                     yield self._doubt(ref, message, ctx)
                 continue

@@ -62,11 +62,14 @@ class ArithmeticCheck(BuiltInCheck):
                 yield self._error(step.ref, fault)
 
     def _formula_fault(self, formula: str, inputs: list[Belief], value: object) -> str | None:
+        values = {}
+        for belief in inputs:
+            values[belief.key] = belief.value
         try:
-            result = evaluate(formula, {belief.key: belief.value for belief in inputs})
+            result = evaluate(formula, values)
         except FormulaError as error:
             return str(error)
-        if (type(value) in (int, float) and result == value) or reproduces(
+        if ((type(value) is int or type(value) is float) and result == value) or reproduces(
             result, value, rel_tol=self.rel_tol
         ):
             return None

@@ -28,7 +28,7 @@ def screen(proof: SupportGraph) -> Screening:
     believed, tool, human = Status.IN, SourceKind.TOOL, SourceKind.HUMAN
     premise, rule, model = JustificationKind.PREMISE, JustificationKind.RULE, JustificationKind.MODEL
     made: dict[str, datetime] = {}
-    used, unusual = set(proof.roots), []
+    used, unusual = list(proof.roots), []
     try:
         for ref, step in proof.by_ref.items():
             belief, reason = step.belief, step.justification
@@ -40,7 +40,7 @@ def screen(proof: SupportGraph) -> Screening:
                 for need in needs:
                     if reason.created_at < made[need]:
                         ordinary = False
-                used.update(needs)
+                used += needs
             else:
                 ordinary = kind is premise and (reason.source.kind is tool or reason.source.kind is human)
             if not (
@@ -56,5 +56,5 @@ def screen(proof: SupportGraph) -> Screening:
             made[ref] = belief.created_at
     except (KeyError, TypeError):  # an antecedent comes later or never, or only some times have a zone
         return Screening(proof.steps)
-    is_whole = 0 < len(made) == len(proof.steps) and used == made.keys()
+    is_whole = 0 < len(made) == len(proof.steps) and made.keys() == set(used)
     return Screening(unusual, True) if is_whole else Screening(proof.steps)

@@ -30,7 +30,7 @@ def open_like(model: str, path: str, mode: str, buffering: int = -1) -> IO[bytes
     return open(path, mode, buffering, opener=opener)
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], *content: bytes) -> None:
     """Replace a file, or the one it links to, keeping its mode. Whatever interrupts this, it stays whole."""
     target = os.path.realpath(path)
     draft = f"{target}.{os.urandom(4).hex()}.tmp"
@@ -38,7 +38,7 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
         with open(draft, "xb") as file:
             with suppress(FileNotFoundError):
                 os.chmod(draft, os.stat(target).st_mode)
-            file.write(content)
+            file.writelines(content)
             sync(file)
         replace(draft, target)
     except OSError as error:

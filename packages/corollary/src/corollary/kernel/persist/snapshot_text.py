@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timezone
+from itertools import islice
 from json.encoder import encode_basestring as quoted
 from typing import Any
 
@@ -23,23 +25,33 @@ from . import snapshot
 
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _OWN_FIELDS = "id", "conclusion", "antecedents", "inputs", "created_at"
+_BLOCK = 256  # records
 
 
-class _Lines(list[str]):
-    """The items of a list, each as JSON already, indented and with a comma."""
+class _Lines:
+    """The text of a list's items, a line each. It is encoded in blocks, so as to be held only once."""
+
+    def __init__(self, items: Iterator[str]) -> None:
+        self.blocks: list[bytes] = []
+        while some := list(islice(items, _BLOCK)):
+            self.blocks += b",\n    " if self.blocks else b"\n    ", _utf8(",\n    ".join(some))
 
 
-def to_json(state: State, with_ledger: bool) -> bytes:
-    """The snapshot of a base, in UTF-8."""
-    lines = ["{"]
-    for name, held in snapshot.to_dict(state, with_ledger, _dump).items():
-        if held and type(held) is _Lines:
-            lines += f"  {quoted(name)}: [", *held[:-1], held[-1][:-1], "  ],"
-        else:
-            lines.append(f"  {quoted(name)}: {_json(held)},")
-    lines[-1:] = lines[-1][:-1], "}\n"
+def _utf8(text: str) -> bytes:
     # Half of a surrogate pair has no UTF-8, and Python's escape for it is JSON's too.
-    return "\n".join(lines).encode("utf-8", "backslashreplace")
+    return text.encode("utf-8", "backslashreplace")
+
+
+def to_json(state: State, with_ledger: bool) -> list[bytes]:
+    """The snapshot of a base, as pieces of UTF-8."""
+    pieces: list[bytes] = []
+    for name, held in snapshot.to_dict(state, with_ledger, _dump).items():
+        pieces.append(_utf8(f"{',' if pieces else '{'}\n  {quoted(name)}: "))
+        if isinstance(held, _Lines):
+            pieces += b"[", *held.blocks, b"\n  ]" if held.blocks else b"]"
+        else:
+            pieces.append(_utf8(_json(held)))
+    return [*pieces, b"\n}\n"]
 
 
 def _dump(state: State, write: Convert) -> dict[str, Any]:
@@ -60,7 +72,7 @@ class _Spelling:
     def __init__(self, nodes: list[Node]) -> None:
         self.key = {node: quoted(node.name) for node in nodes}
         self.ref = {node: f'{key[:-1]}@{node.belief.revision}"' for node, key in self.key.items()}
-        self.time = {node: node.belief.created_at.isoformat() for node in nodes}
+        self.time = dict(zip(nodes, iso_times([node.belief.created_at for node in nodes]), strict=True))
 
     def time_of(self, link: Link) -> str:
         """When a justification was made, which is mostly together with its revision."""
@@ -70,12 +82,24 @@ class _Spelling:
         return step.created_at.isoformat()
 
 
+def iso_times(moments: Iterable[datetime]) -> Iterator[str]:
+    """The `isoformat` of each. That call is slow for a time with a zone, so UTC is written here."""
+    day, date = 0, ""
+    for moment in moments:
+        if type(moment) is not datetime or moment.tzinfo is not timezone.utc:
+            yield moment.isoformat()
+            continue
+        if moment.toordinal() != day:
+            day, date = moment.toordinal(), moment.date().isoformat()
+        yield f"{date}T{moment.time().isoformat()}+00:00"
+
+
 def _beliefs(nodes: Iterable[Node], write: Convert, spelling: _Spelling) -> Iterator[str]:
     shared: dict[tuple[str, float], str] = {}
     for node in nodes:
         belief = node.belief
         if node.retracted is not None or belief.source.detail or stored_metadata(belief):
-            yield f"    {_json(snapshot.belief_entry(node, write))},"
+            yield _json(snapshot.belief_entry(node, write))
             continue
         origin = belief.source.id, belief.confidence
         if (common := shared.get(origin)) is None:
@@ -83,10 +107,10 @@ def _beliefs(nodes: Iterable[Node], write: Convert, spelling: _Spelling) -> Iter
             common = shared[origin] = _json(fields)[1:-1]
         value = write(belief.value)
         yield (
-            f'    {{"belief":{{"key":{spelling.key[node]},"revision":{belief.revision},'
+            f'{{"belief":{{"key":{spelling.key[node]},"revision":{belief.revision},'
             f'"value":{value if type(value) is int else _json(value)},"claim":{quoted(belief.claim)},'
             f'{common},"created_at":"{spelling.time[node]}","metadata":{{}}}},'
-            '"retracted":false,"retract_reason":""},'
+            '"retracted":false,"retract_reason":""}'
         )
 
 
@@ -96,7 +120,7 @@ def _justifications(links: Iterable[Link], write: Convert, spelling: _Spelling) 
     for link in links:
         step = link.step
         if step.source.detail or step.reads or step.valid_until or step.formula or step.note:
-            yield f"    {_json(link.record.to_dict(write))},"
+            yield _json(link.record.to_dict(write))
             continue
         if isinstance(step, Step):
             id, given = f'"j{link.number}"', step.inputs
@@ -111,9 +135,9 @@ def _justifications(links: Iterable[Link], write: Convert, spelling: _Spelling) 
             antecedents.append(refs[ant])
             inputs.append(keys[ant])
         yield (
-            f'    {{"id":{id},"conclusion":{refs[link.node]},"antecedents":[{",".join(antecedents)}],'
+            f'{{"id":{id},"conclusion":{refs[link.node]},"antecedents":[{",".join(antecedents)}],'
             f'"inputs":[{",".join(inputs if given is None else map(quoted, given))}],'
-            f'{common},"created_at":"{spelling.time_of(link)}"}},'
+            f'{common},"created_at":"{spelling.time_of(link)}"}}'
         )
 
 
@@ -123,4 +147,4 @@ def _history(entries: Iterable[Event | Link], spelling: _Spelling) -> Iterator[s
             at, ref, detail = spelling.time_of(entry), spelling.ref[entry.node], arrival_detail(entry)
         else:
             at, ref, detail = entry.at.isoformat(), quoted(entry.ref), entry.detail
-        yield f'    {{"at":"{at}","action":{quoted(entry.action)},"ref":{ref},"detail":{quoted(detail)}}},'
+        yield f'{{"at":"{at}","action":{quoted(entry.action)},"ref":{ref},"detail":{quoted(detail)}}}'

@@ -15,6 +15,7 @@ from typing import Any
 from tracecore import find_opaque
 
 from ...belief import Belief, values_equal
+from ...changes import Unworded
 from ...justification import Justification, new_justification
 from ...values import SCALARS, detach
 from .small_sets import added
@@ -139,7 +140,7 @@ class Node(Cell, Key):
     links: Sequence[Link]  # oldest first
     valid: Sequence[Link]  # those that are unexpired and have all they need, in no order
     retracted: str | None  # the reason, which may be empty
-    reason: str  # for its last change of label
+    reason: str | Unworded  # for its last change of label
     worth: float | None  # cached by `confidence`
     readers: Collection[Node]  # the nodes whose `worth` was worked out from this one's
     recipes: tuple[int, dict[Any, Link]] | None  # cached by `recipes`
@@ -186,8 +187,11 @@ class Node(Cell, Key):
             self.lacks = opaque.name
 
 
-class Link:
-    """One justification. It is valid when it is unexpired and everything it `needs` is live."""
+class Link(Unworded):
+    """One justification. It is valid when it is unexpired and everything it `needs` is live.
+
+    As a node's `reason`, it says that all its antecedents were lost.
+    """
 
     __slots__ = (
         "action",
@@ -236,13 +240,18 @@ class Link:
         step = self.step
         if isinstance(step, Step):
             node = self.node
-            step = self.step = record_of(step, self.number, node.ref, self.ants, (), node.belief.created_at)
+            ref = node.known_ref or node.ref
+            step = self.step = record_of(step, self.number, ref, self.ants, (), node.belief.created_at)
         return step
 
     @property
     def made(self) -> datetime:
         """The `created_at` of its record."""
         return (self.node.belief if isinstance(self.step, Step) else self.step).created_at
+
+    def words(self) -> str:
+        """The reason of a node that went out together with every antecedent of this link."""
+        return "lost support: " + ", ".join(dict.fromkeys([ant.name for ant in self.ants]))
 
     def listen(self, cells: Iterable[Cell]) -> None:
         """Hear from these needs from now on, and count those that are out."""

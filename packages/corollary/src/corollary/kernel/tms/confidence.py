@@ -83,6 +83,20 @@ class Confidences:
             self._work_out(node)
         return node.worth  # type: ignore[return-value]
 
+    def work_out_in_order(self, nodes: list[Node]) -> None:
+        """Give each live one of `nodes` its `worth`. That is quickest if each comes after its antecedents."""
+        for node in nodes:
+            if node.worth is None and node.live:
+                links = node.valid
+                for ant in links[0].ants:
+                    if ant.worth is None:
+                        break
+                else:
+                    if len(links) == 1:
+                        node.worth = self._best(node, links)
+                        continue
+                self._work_out(node)
+
     def _forget_readers(self, sources: list[str]) -> None:
         for source in sources:
             for node in self._readers.pop(source, ()):
