@@ -17,7 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from solvi import Catalog, Question, System
-from solvi.search import Tree, search
+from solvi.search import SearchRun, Tree, search
 
 HERE = Path(__file__).parent
 ROUNDS = 5
@@ -196,8 +196,8 @@ def time_limits():
 
 
 def open_nodes():
-    print("\n| Checks that take no time | Nodes seen | Over 10 s | Resumed for 1 s, worst of 3 |")
-    print("|---|--:|--:|--:|")
+    print("\n| Checks that take no time | Nodes seen | 10 s | Resumed for 1 s | The same, from data |")
+    print("|---|--:|--:|--:|--:|")
     for name, kind, options in (
         ("best-first, tuples", tuple, {}),
         ("best-first, lists", list, {}),
@@ -208,11 +208,13 @@ def open_nodes():
         tree.complete, tree.bound = lambda node: len(node) == 12, lambda node: -len(node)
         options = {"prune": "anything", "objective": lambda node: -99, "strategy": "best", **options}
         runs, over = [None], []
-        for limit in (10, 1, 1, 1):
+        for limit in (10, 1, 1, 1, 1):
+            stopped = SearchRun.from_dict(runs[-1].to_dict()) if len(over) == 4 else runs[-1]
             started = time.perf_counter()
-            runs.append(ask(anything, tree, time_limit=limit, resume=runs[-1], **options))
+            runs.append(ask(anything, tree, time_limit=limit, resume=stopped, **options))
             over.append((time.perf_counter() - started - limit) * 1000)
-        print(f"| {name} | {runs[1].asked:,} | {over[0]:.0f} ms | {max(over[1:]):.0f} ms |")
+        worst = " | ".join(f"{ms:.0f} ms" for ms in (over[0], max(over[1:4]), over[4]))
+        print(f"| {name} | {runs[1].asked:,} | {worst} |")
 
 
 def anything(x):

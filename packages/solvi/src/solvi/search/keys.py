@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 from tracecore import digest
@@ -24,7 +24,7 @@ class Keys:
 
     def __init__(self) -> None:
         self.twins: dict[Hashable, Twin] = {}
-        self.before: dict[str, Twin] = {}
+        self.before: Mapping[str, Twin] = {}
 
     def twin(self, key: Hashable) -> Twin | None:
         """The node that stands for this key, if there is one yet."""

@@ -12,18 +12,15 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from tracecore import decode, digest, digest_encoded, encode, fingerprint
+from tracecore import digest, digest_encoded, encode, fingerprint
 
 from ...engine.records import computed_digest, write_value
-from ..kept import Order, is_usable
+from ..kept import Order
 from ..keys import Keys, Twin
 from ..problem import Problem
 from ..spaces import (
-    ROOT,
-    Ceiling,
     Dive,
     Domains,
-    Path,
     Segment,
     Space,
     Spot,
@@ -34,9 +31,9 @@ from ..spaces import (
     snapshot,
 )
 from ..tally import Cut, Tally
-from ..walk.ceilings import bound_if_any
 from ..walk.frontier import BestFirst, Frontier
 from ..walk.walk import new_frontier
+from .places import Finder, SavedQueue, SavedTwins, another_space, write_dive, write_queue
 
 _CHUNK = 10_000  # candidates hashed at a time
 MANY_OPEN = 200  # nodes, from which finding them all again would take a noticeable part of a time limit
@@ -93,11 +90,13 @@ class Cursor:
     def data(self) -> dict[str, Any]:
         """The cursor as JSON data."""
         tally, options, tree = self.tally, self.problem.options, self.problem.tree
-        work = sorted(self.work, key=lambda piece: piece.path)
+        long = self.long_queue()
+        work = sorted(long.unranked() if long else self.work, key=lambda piece: piece.path)
+        queue = write_queue(long.ranked()) if long else []
         twins = tally.keys.by_digest()
         data = {
             "identity": self.identity,
-            "stamp": self._stamp(work),
+            "stamp": self._stamp(work, len(queue)),
             "work": [_write_piece(piece) for piece in work],
             "orders": [_write_order(entry.order) for entry in tally.kept.ranked()],
             "seen": {key: list(twin.path or ()) if options.audit else None for key, twin in twins.items()},
@@ -112,44 +111,60 @@ class Cursor:
             data["costs"] = {key: encode(twin.cost) for key, twin in twins.items()}
         if options.strategy == "beam":
             data["beam"] = [tally.beam_width, tally.beam_level]
+        if queue:
+            data["queue"] = queue
         return data
+
+    def long_queue(self) -> BestFirst | None:
+        """What is left to walk, if that is a best-first queue of many nodes."""
+        return self.work if isinstance(self.work, BestFirst) and len(self.work) >= MANY_OPEN else None
 
     def restore(self, stopped: Cursor | dict[str, Any]) -> tuple[dict[str, Any], Frontier]:
         """Take up a stopped search, if this is the same one. Returns its data, and what is left to walk.
 
-        Of a run that is still in memory, the keys and a long best-first queue are taken over as they are,
-        and are not in the data. Each queued node is found again only at its turn, so a time limit holds.
+        The nodes of a long best-first queue are found again only at their turn, so that a time limit holds.
+        Of a run that is still in memory, they and the keys are taken over as they are, and not from data.
         """
         problem, tally = self.problem, self.tally
-        if not isinstance(stopped, Cursor) or not problem.tree:
-            data = stopped.data if isinstance(stopped, Cursor) else stopped
-            return data, new_frontier(problem, tally, self._restore(data))
-        rest = Cursor(stopped.problem, stopped.space, replace(stopped.tally, keys=Keys()))
-        rest.work, rest.identity = stopped.work, stopped.identity
         left = new_frontier(problem, tally, [])
-        if isinstance(stopped.work, BestFirst) and len(stopped.work) >= MANY_OPEN:
-            rest.work, left = stopped.work.unranked(), stopped.work.resumed(_Finder(problem.tree).again)
-        work, tally.keys = self._restore(rest.data), stopped.tally.keys.copy()
+        if not problem.tree:
+            data = stopped.data if isinstance(stopped, Cursor) else stopped
+            return data, new_frontier(problem, tally, self._restore(data, None))
+        find = Finder(problem.tree, problem.strategist.classes())
+        if isinstance(stopped, Cursor):
+            queue = stopped.long_queue()
+            rest = Cursor(stopped.problem, stopped.space, replace(stopped.tally, keys=Keys()))
+            rest.work, rest.identity = queue.unranked() if queue else stopped.work, stopped.identity
+            data, work = rest.data, self._restore(rest.data, find)
+            tally.keys = stopped.tally.keys.copy()
+            if queue:
+                backlog = queue.backlog
+                left = queue.resumed(find.again)
+                left.backlog = replace(backlog, find=find) if isinstance(backlog, SavedQueue) else None
+        else:
+            data, work = stopped, self._restore(stopped, find)
+            if isinstance(left, BestFirst) and "queue" in data:
+                left.draw_on(SavedQueue(data["queue"], find))
         for piece in work:
             left.push(piece)
-        return rest.data, left
+        return data, left
 
-    def _restore(self, data: dict[str, Any]) -> list[Work]:
+    def _restore(self, data: dict[str, Any], find: Finder | None) -> list[Work]:
         for name, found in self.identity.items():
             if data["identity"][name] != found:
                 what = f"{name} differ" if name == "options" else f"{name} differs"
                 raise ValueError(
                     f"cannot resume: the {what} from the stopped run's; search again without resume="
                 )
-        space = self.space
-        work = self._restore_tree(space, data) if isinstance(space, Tree) else self._restore_flat(space, data)
-        self.work = work
+        self.work = work = self._restore_tree(find, data) if find else self._restore_flat(data)
         self.tally.failures = set(map(frozenset, data["failures"]))
-        if self._stamp(work) != data["stamp"]:
-            raise _another_space()
+        if self._stamp(work, len(data.get("queue", ()))) != data["stamp"]:
+            raise another_space()
         return work
 
-    def _restore_flat(self, space: Iterable[Any], data: dict[str, Any]) -> list[Work]:
+    def _restore_flat(self, data: dict[str, Any]) -> list[Work]:
+        space = self.space
+        assert not isinstance(space, Tree)
         items, position, work = iter(space), 0, list[Work]()
         for start, stop in data["work"]:
             if isinstance(space, range):  # however long, it need not be stepped through
@@ -166,29 +181,26 @@ class Cursor:
             work[0] = first._replace(items=chain(due, rest))
         return work
 
-    def _restore_tree(self, tree: Tree, data: dict[str, Any]) -> list[Work]:
-        find, classes, tally = _Finder(tree), self.problem.strategist.classes(), self.tally
-        for key, path in data["seen"].items():
-            cost = decode(data["costs"][key], classes) if tree.dominance else None
-            tally.keys.before[key] = Twin(cost, *find.spot(path)) if path else Twin(cost)
+    def _restore_tree(self, find: Finder, data: dict[str, Any]) -> list[Work]:
+        tally, seen = self.tally, data["seen"]
+        twins = tally.keys.before = SavedTwins(
+            seen, data["costs"] if find.tree.dominance else None, find.classes
+        )
+        if self.problem.options.audit:
+            tally.keys.before = {
+                key: Twin(twins[key].cost, *find.spot(path)) if path else twins[key]
+                for key, path in seen.items()
+            }
         tally.cuts = [
             Cut(promise, find.spot(path), read_order(order), twin and find.spot(twin), done)
             for promise, path, order, twin, done in data["cuts"]
         ]
         if self.problem.options.strategy == "beam":
             tally.beam_width, tally.beam_level = data["beam"]
-        work: list[Work] = []
-        for path, floor, bound, waiting, above in data["work"]:
-            top = find.spot(path[:floor]).node
-            bound = None if waiting and tree.bound else decode(bound, classes)
-            limit = bound_if_any(tree, find.spot(above).node) if above else None
-            ceiling = None if limit is None else Ceiling(limit, *find.spot(above))
-            dive = Dive(tuple(path), floor, top, bound if is_usable(bound) else None, waiting, ceiling)
-            work.append(find.rated(dive) if waiting else dive)
-        return work
+        return list(map(find.dive, data["work"]))
 
-    def _stamp(self, work: list[Work]) -> str:
-        """A digest of the held facts, and of the part of the space that decides what is left."""
+    def _stamp(self, work: list[Work], queued: int) -> str:
+        """A digest of the held facts, the part of the space that decides `work`, and a queue's length."""
         space, base = self.space, self.problem.base
         held = [computed_digest(name, base.records[name].value) for name in self.problem.held]
         if isinstance(space, Tree):
@@ -202,7 +214,9 @@ class Cursor:
             found = islice(space, self._settled())
         items = iter(found)
         chunks = iter(lambda: [write_value(item) for item in islice(items, _CHUNK)], [])
-        return digest_encoded([held, [digest_encoded(chunk) for chunk in chunks]])
+        return digest_encoded(
+            [held, [digest_encoded(chunk) for chunk in chunks], *([queued] if queued else [])]
+        )
 
 
 def read_order(data: list[Any]) -> Order:
@@ -214,27 +228,12 @@ def _write_order(order: Order) -> list[Any]:
     return [list(order[0]), order[1]]
 
 
-def _write_spot(spot: Spot | Ceiling | None) -> list[int] | None:
+def _write_spot(spot: Spot | None) -> list[int] | None:
     return None if spot is None else list(spot.path)
 
 
 def _write_piece(piece: Work) -> list[Any]:
-    if isinstance(piece, Segment):
-        return [piece.start, piece.stop]
-    return [
-        list(piece.path),
-        piece.floor,
-        write_value(piece.bound),
-        piece.waiting,
-        _write_spot(piece.ceiling),
-    ]
-
-
-def _another_space() -> ValueError:
-    return ValueError(
-        "cannot resume: the space or a held fact differs from the stopped run's. Pass the space from its "
-        "start, with candidates and children in the same order every time (sort any set)"
-    )
+    return [piece.start, piece.stop] if isinstance(piece, Segment) else write_dive(piece)
 
 
 def _passed(tree: Tree, dive: Dive) -> Iterator[Any]:
@@ -245,36 +244,3 @@ def _passed(tree: Tree, dive: Dive) -> Iterator[Any]:
         for child in islice(tree.children(node), index + 1):
             yield child
             node = child
-
-
-class _Finder:
-    """Finds nodes by their paths, asking for each node's children once."""
-
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-        self.root: list[Any] = [tree.root, None, []]  # a node, its children not yet read, and those read
-
-    def spot(self, path: Iterable[int]) -> Spot:
-        found: Path = tuple(path)
-        entry = self.root
-        for index in found[len(ROOT) :]:
-            entry[1] = entry[1] or iter(lasting(self.tree.children(entry[0])))
-            entry[2] += [[node, None, []] for node in islice(entry[1], max(0, index + 1 - len(entry[2])))]
-            if index >= len(entry[2]):
-                raise _another_space()
-            entry = entry[2][index]
-        return Spot(found, entry[0])
-
-    def again(self, waiting: Dive) -> Dive:
-        """A node that a stopped run set aside, as the tree rates it now. Raises if it has changed."""
-        top = self.spot(waiting.path[: waiting.floor]).node
-        if write_value(top) != write_value(waiting.top):
-            raise _another_space()
-        return self.rated(waiting._replace(top=top))
-
-    def rated(self, waiting: Dive) -> Dive:
-        """A node that was set aside, with its bound, its key and its cost."""
-        tree, top = self.tree, waiting.top
-        if tree.bound:
-            waiting = waiting._replace(bound=bound if is_usable(bound := tree.bound(top)) else None)
-        return waiting._replace(key=tree.key(top), cost=tree.cost_of(top)) if tree.key else waiting

@@ -7,12 +7,13 @@ from collections import Counter
 from tracecore import find_opaque
 
 from ...engine.records import same_value
-from ...support.wording import error_text, show
+from ...support.wording import show
 from ..evaluate.sieve import Judging
 from ..kept import Kept
 from ..outcomes import AcceptedYetCut, Refusal
 from ..walk.frontier import Frontier
 from .cursor import Cursor, read_order
+from .places import damaged
 from .run import SearchRun
 
 
@@ -33,7 +34,7 @@ def take_up(run: SearchRun, cursor: Cursor, judging: Judging) -> Frontier:
             tally.kept.add(value, read_order(order), candidate)
         tally.nearest = (read_order(data["nearest"]), run.nearest) if run.nearest else None
     except (LookupError, TypeError) as error:
-        raise ValueError(f"cannot resume: the run's cursor is damaged ({error_text(error)})") from error
+        raise damaged(error) from error
     _judge_again(tally.kept, judging)
     tally.accepted, tally.audited, tally.audit_gaps = run.accepted, run.audited, run.audit_gaps
     tally.rejected, tally.pruned = Counter(run.rejected), Counter(run.pruned)

@@ -23,6 +23,7 @@ from .cursor import Cursor
 from .record import RunRecord
 
 VERSION = 1
+QUEUED_VERSION = 2  # its cursor has a `queue`
 _OPTIONAL = ("dominance", "beam_width", "resumed")  # written only when they are set
 
 
@@ -76,8 +77,9 @@ class SearchRun(RunRecord):
         data = {item.name: getattr(self, item.name) for item in fields(self)}
         data = {name: value for name, value in data.items() if value or name not in _OPTIONAL}
         cursor = self.cursor if resumable else None
+        cursor = cursor.data if isinstance(cursor, Cursor) else cursor
         return {
-            "version": VERSION,
+            "version": QUEUED_VERSION if cursor and "queue" in cursor else VERSION,
             **data,
             **{name: write_value(data[name]) for name in (*_VALUES, "rejected", "pruned", "prune", "held")},
             "response": self.response and self.response.to_dict(),
@@ -86,7 +88,7 @@ class SearchRun(RunRecord):
             "stop": self.stop.value,
             "broken": [_write_fields(broken) for broken in self.broken],
             "nearest": self.nearest and _write_fields(self.nearest),
-            "cursor": cursor.data if isinstance(cursor, Cursor) else cursor,
+            "cursor": cursor,
             "exact": self.exact,
             "why_exact": self.why_exact,
         }
@@ -98,7 +100,7 @@ class SearchRun(RunRecord):
         """Undo `to_dict`. Classes come back if `catalog` (or a System) annotates them, or by `types`."""
         classes = [*classes_of(catalog), *types]
         try:
-            if data["version"] != VERSION:
+            if data["version"] not in (VERSION, QUEUED_VERSION):
                 raise ValueError(f"the run has format version {data['version']!r}; upgrade solvi to read it")
             names = [item.name for item in fields(cls) if item.name in data or item.name not in _OPTIONAL]
             run = cls(**{name: data[name] for name in names})

@@ -15,7 +15,7 @@ from ..problem import Problem
 from ..spaces import ROOT, Dive, Tree, Work
 from ..tally import BOUND, Tally
 from .cuts import Cuts
-from .frontier import Frontier, rank
+from .frontier import Frontier, hope
 
 GROWTH = 2
 SPARE = 4  # the next level is trimmed early when it holds this many times the width, to save memory
@@ -82,8 +82,7 @@ class Beam(Frontier):
         self._next = level[:width]
 
     def _hope(self, node: Dive) -> tuple[Any, ...]:
-        """Sorts by bound. A node without one could lead to anything, so it comes first."""
-        return () if node.bound is None else (rank(node.bound, self._options.maximize),)
+        return hope(node, self._options.maximize)
 
     def _promise(self, node: Dive) -> tuple[Any, ...]:
         return self._hope(node), node.cost, node.path
