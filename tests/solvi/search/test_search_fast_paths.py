@@ -1,7 +1,9 @@
 """The short cuts of the generated code, each held against the Judge, which `hold=False` leaves to itself."""
 
+import sys
 import warnings
 from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
 from decimal import Decimal
 from enum import Enum, IntEnum
 from fractions import Fraction
@@ -196,3 +198,16 @@ def test_a_second_search_of_the_same_shape_writes_no_code(monkeypatch):
 
     assert ([best(3), best("5"), best(7)], len(written)) == ([3, 5, 7], 1)
     assert [best("many"), best(4)] == [None, 4]
+
+
+def test_threads_may_raise_one_exception_object_at_once():
+    prices, usual = Future(), sys.getswitchinterval()
+    prices.set_exception(KeyError("no price"))
+    system = gate(function("c", ["x"], lambda x: x % 2 == 0 or prices.result()))
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            run = search(system, {}, "q", range(6000), into="x", objective=abs, executor=threads)
+    finally:
+        sys.setswitchinterval(usual)
+    assert (run.best, run.rejected) == (5998, {"abstained: c: KeyError: 'no price'": 3000})

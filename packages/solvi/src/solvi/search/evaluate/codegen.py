@@ -14,8 +14,8 @@ The lines call only what the outcome needs, stop at the first false check, and b
         if type(out) is int or (type(out) is float and out == out):
             return out
         return ranked(out)
-    except Exception as error:
-        so_far, where = locals().copy(), explain(error)
+    except Detour as detour:
+        so_far, where = locals().copy(), detour.args
     return hand_over(True, candidate, so_far, *where)
 
 In a loop over a dict of domains, a part that does not depend on the last domain runs only when one of its
@@ -26,9 +26,9 @@ own has moved on. If `start` is the first of two domains, the call of `end` stan
         v0_g0 = g0
 
 The lines state no rule about what a part may return. An output of a type in `Part.as_is` is taken, and any
-other goes to `steps.finish`. If a step fails, the number of the line tells which it was, and the Judge goes
-on from what the lines have computed, so no part runs twice. The source holds only names made up here: the
-user's functions, values and texts reach it as its globals.
+other goes to `steps.finish`. Each call and each validation has a `try` of its own, left out above, that
+raises `Detour` with its place. The Judge then goes on from what the lines have computed, so no part runs
+twice. The source holds only names made up here: the user's functions, values and texts are its globals.
 """
 
 from __future__ import annotations
@@ -75,7 +75,6 @@ class Writer:
         self.variables = {part.name: f"v{number}" for number, part in enumerate(self.steps)}
         self.held: Scope = {name: f"h{number}" for number, name in enumerate(shape.held)}
         self.lookups: dict[str, Callable[[Judge], object]] = {}  # how a search finds each of its own globals
-        self.sites: dict[int, Site] = {}
         self.outer: tuple[str, ...] = ()  # the domains whose values last for many candidates in a row
         self.last_values: list[str] = []  # the variables that tell which of those values a part last ran with
 
@@ -86,7 +85,7 @@ class Writer:
         def function_for(judge: Judge) -> Callable[..., Any]:
             held = dict(zip(self.held.values(), judge.problem.base.values.values(), strict=True))
             own = {variable: look_up(judge) for variable, look_up in self.lookups.items()}
-            return self.source.function(name, **held, **own, **Helpers(judge, self.sites).names())
+            return self.source.function(name, **held, **own, **Helpers(judge).names())
 
         return function_for
 
@@ -117,7 +116,7 @@ class Writer:
                 self._write_answer(scope)
             else:
                 self._write_pruning(self.shape.prune, None, scope)
-        self.emit("except Exception as error:", "    so_far, where = locals().copy(), explain(error)")
+        self.emit("except Detour as detour:", "    so_far, where = locals().copy(), detour.args")
         self.emit(f"out = hand_over({complete}, candidate, so_far, *where); so_far = None")
         self.end("out")
 
@@ -302,8 +301,8 @@ class Writer:
 
     def _write_fallible(self, line: str, site: Site) -> None:
         """Add a line whose exception does not end the search: the Judge goes on from the site."""
-        self.emit(line)
-        self.sites[len(self.source.lines)] = site
+        # The traceback cannot tell the site, since several threads may raise one exception object at once.
+        self.emit(f"try: {line}", f"except Exception as error: raise raised({self.constant(site)}, error)")
 
 
 def _coerced(judge: Judge, name: str, kind: FactType) -> object:

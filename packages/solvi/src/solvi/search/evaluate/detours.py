@@ -29,14 +29,13 @@ class Detour(Exception):
 class Helpers:
     """The functions that the lines of one search call, under the names of these methods."""
 
-    def __init__(self, judge: Judge, sites: dict[int, Site]) -> None:
-        """`sites` has, by line number, the lines that call a part or validate one of its inputs."""
-        self.judge, self.sites = judge, sites
+    def __init__(self, judge: Judge) -> None:
+        self.judge = judge
         self.plain = set(PLAIN_TYPES)  # grows with the types that turn up
 
     def names(self) -> dict[str, object]:
         """The globals that the lines need."""
-        used = ("plain", "admit", "explain", "settle", "read", "ranked", "hand_over")
+        used = ("plain", "admit", "raised", "settle", "read", "ranked", "hand_over")
         return {name: getattr(self, name) for name in used}
 
     def admit(self, candidate: Any) -> Iterable[Any]:
@@ -46,15 +45,9 @@ class Helpers:
             raise Detour(Site({}))
         return facts.values()
 
-    def explain(self, error: Exception) -> tuple[Any, ...]:
-        """The Site at which the lines were left, then the record of the step that failed, if one did."""
-        if type(error) is Detour:
-            return error.args
-        assert error.__traceback__ is not None  # it starts at the generated function, which has caught it
-        site = self.sites.get(error.__traceback__.tb_lineno)
-        if site is None:  # from an objective or a function of the Tree, so it is the caller's to see
-            raise error
-        return site, site.part and failure(site.part, error_text(error))
+    def raised(self, site: Site, error: Exception) -> Detour:
+        """The way out of the lines when a part, or the validation of one of its inputs, has raised."""
+        return Detour(site, site.part and failure(site.part, error_text(error)))
 
     def settle(self, site: Site, output: object, args: tuple[Any, ...]) -> Any:
         """The fact that a part's output sets."""
