@@ -113,6 +113,31 @@ def test_a_resume_finds_only_the_open_nodes_that_it_gets_to(monkeypatch, stored)
         wide.search(budget=18, resume=run)
 
 
+@pytest.mark.parametrize("stored", [reloaded, lambda run: run], ids=["data", "memory"])
+def test_a_resume_leaves_the_root_as_it_was_where_children_change_one_list(stored):
+    def children(node):
+        for step in range(3) if len(node) < 4 else ():
+            node.append(step)
+            try:
+                yield node
+            finally:
+                node.pop()
+
+    def go(**more):
+        return ask(system, tree, objective=sum, prune="anything", strategy="best", **more)
+
+    system, tree = (
+        gate(anything),
+        Tree([], children, lambda node: len(node) == 4, lambda node: 99 - len(node)),
+    )
+    with every_queue_is_long:
+        later = go(budget=9, resume=stored(go(budget=13)))
+        assert tree.root == []
+        assert [(run.best, run.asked) for run in (go(), go(resume=stored(later)))] == [
+            ([2, 2, 2, 2], 121)
+        ] * 2
+
+
 def subsets(**options):
     tree = binary(10, bound=lambda node: 99 - len(node))
     return ask(gate(anything), tree, objective=roll_of, strategy="best", **options)

@@ -126,45 +126,47 @@ class Cursor:
         Of a run that is still in memory, they and the keys are taken over as they are, and not from data.
         """
         problem, tally = self.problem, self.tally
-        left = new_frontier(problem, tally, [])
         if not problem.tree:
             data = stopped.data if isinstance(stopped, Cursor) else stopped
-            return data, new_frontier(problem, tally, self._restore(data, None))
-        find = Finder(problem.tree, problem.strategist.classes())
+            return data, new_frontier(problem, tally, self._restore(data))
+        left, find = (
+            new_frontier(problem, tally, []),
+            Finder.on_copies(problem.tree, problem.strategist.classes()),
+        )
         if isinstance(stopped, Cursor):
             queue = stopped.long_queue()
             rest = Cursor(stopped.problem, stopped.space, replace(stopped.tally, keys=Keys()))
             rest.work, rest.identity = queue.unranked() if queue else stopped.work, stopped.identity
-            data, work = rest.data, self._restore(rest.data, find)
+            data, work = rest.data, self._restore(rest.data)
             tally.keys = stopped.tally.keys.copy()
             if queue:
                 backlog = queue.backlog
                 left = queue.resumed(find.again)
                 left.backlog = replace(backlog, find=find) if isinstance(backlog, SavedQueue) else None
         else:
-            data, work = stopped, self._restore(stopped, find)
+            data, work = stopped, self._restore(stopped)
             if isinstance(left, BestFirst) and "queue" in data:
                 left.draw_on(SavedQueue(data["queue"], find))
         for piece in work:
             left.push(piece)
         return data, left
 
-    def _restore(self, data: dict[str, Any], find: Finder | None) -> list[Work]:
+    def _restore(self, data: dict[str, Any]) -> list[Work]:
         for name, found in self.identity.items():
             if data["identity"][name] != found:
                 what = f"{name} differ" if name == "options" else f"{name} differs"
                 raise ValueError(
                     f"cannot resume: the {what} from the stopped run's; search again without resume="
                 )
-        self.work = work = self._restore_tree(find, data) if find else self._restore_flat(data)
+        space = self.space
+        work = self._restore_tree(space, data) if isinstance(space, Tree) else self._restore_flat(space, data)
+        self.work = work
         self.tally.failures = set(map(frozenset, data["failures"]))
         if self._stamp(work, len(data.get("queue", ()))) != data["stamp"]:
             raise another_space()
         return work
 
-    def _restore_flat(self, data: dict[str, Any]) -> list[Work]:
-        space = self.space
-        assert not isinstance(space, Tree)
+    def _restore_flat(self, space: Iterable[Any], data: dict[str, Any]) -> list[Work]:
         items, position, work = iter(space), 0, list[Work]()
         for start, stop in data["work"]:
             if isinstance(space, range):  # however long, it need not be stepped through
@@ -181,11 +183,9 @@ class Cursor:
             work[0] = first._replace(items=chain(due, rest))
         return work
 
-    def _restore_tree(self, find: Finder, data: dict[str, Any]) -> list[Work]:
-        tally, seen = self.tally, data["seen"]
-        twins = tally.keys.before = SavedTwins(
-            seen, data["costs"] if find.tree.dominance else None, find.classes
-        )
+    def _restore_tree(self, tree: Tree, data: dict[str, Any]) -> list[Work]:
+        find, tally, seen = Finder(tree, self.problem.strategist.classes()), self.tally, data["seen"]
+        twins = tally.keys.before = SavedTwins(seen, data["costs"] if tree.dominance else None, find.classes)
         if self.problem.options.audit:
             tally.keys.before = {
                 key: Twin(twins[key].cost, *find.spot(path)) if path else twins[key]

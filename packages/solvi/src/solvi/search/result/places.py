@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -13,7 +13,7 @@ from ...engine.records import write_value
 from ...support.wording import error_text
 from ..kept import is_usable
 from ..keys import Twin
-from ..spaces import ROOT, Ceiling, Dive, Path, Spot, Tree, lasting
+from ..spaces import ROOT, Ceiling, Dive, Path, Spot, Tree, lasting, snapshot
 from ..walk.ceilings import bound_if_any
 
 _MARK = 16  # hex digits of a digest that tell whether a queued node is the same
@@ -53,6 +53,11 @@ class Finder:
     def __init__(self, tree: Tree, classes: Iterable[type]) -> None:
         self.tree, self.classes = tree, classes
         self.root: list[Any] = [tree.root, None, []]  # a node, its children not yet read, and those read
+
+    @classmethod
+    def on_copies(cls, tree: Tree, classes: Iterable[type]) -> Finder:
+        """A finder that may be kept, since the generators that it leaves half read change only copies."""
+        return cls(replace(tree, children=lambda node: tree.children(snapshot(node))), classes)
 
     def spot(self, path: Iterable[int]) -> Spot:
         """The node at a path."""
