@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import date
 from decimal import Decimal
 from enum import Enum, IntEnum
 from fractions import Fraction
@@ -165,6 +166,49 @@ def test_a_part_runs_again_only_when_a_domain_that_it_reads_has_moved_on(hold, e
     system = gate(counted("b", ["a", "y"]), counted("c", ["z"]), facts=[counted("a", ["x"])])
     search(system, {}, "q", {"x": range(2), "y": range(3), "z": range(4)}, objective="z", hold=hold)
     assert [calls[name] - 1 for name in "abc"] == expected  # the winner's ask runs each once more
+
+
+def best_pair(check, *facts, xs=(1, 2)):
+    run = search(gate(check, facts=facts), {}, "q", {"x": xs, "y": [1, 2, 3, 4]}, objective="y")
+    return run.value, run.accepted
+
+
+@pytest.mark.parametrize("wrap", [list, lambda items: ((items,),)], ids=["bare", "in tuples"])
+def test_a_list_that_a_check_changes_is_made_afresh_for_each_candidate(wrap):
+    def fits(basket, y):
+        items = basket if wrap is list else basket[0][0]
+        items.append(y)
+        return sum(items) <= 5
+
+    assert best_pair(fits, function("basket", ["x"], lambda x: wrap([x]))) == (4, 7)
+
+
+def test_a_coerced_copy_that_a_check_changes_is_made_afresh_for_each_candidate():
+    def fits(size, x: list[int], y):
+        x.append(y)
+        return sum(x) <= 5
+
+    assert best_pair(fits, function("size", ["x"], len, {"x": list[int]}), xs=[(1,), (2,)]) == (4, 7)
+
+
+def test_a_part_that_fills_one_list_again_and_again_runs_for_each_candidate():
+    scratch = []
+
+    def filled(value):
+        scratch[:] = [value]
+        return scratch
+
+    check = function("fits", ["row", "y"], lambda row, y: row[0] + filled(y)[0] <= 5)
+    assert best_pair(check, function("row", ["x"], filled)) == (4, 7)
+
+
+@pytest.mark.parametrize(("value", "runs"), [((1, ("a",)), 2), (date.min, 2), (Decimal(1), 2), ([1], 8)])
+def test_only_what_cannot_be_changed_is_held_for_a_domain(value, runs):
+    calls = []
+    best_pair(
+        function("c", ["a", "y"], lambda a, y: True), function("a", ["x"], lambda x: calls.append(x) or value)
+    )
+    assert len(calls) - 1 == runs  # the winner's ask runs it once more
 
 
 searches = st.fixed_dictionaries(

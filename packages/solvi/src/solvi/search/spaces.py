@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from itertools import chain, count, islice, product
 from typing import Any, NamedTuple
 
@@ -206,26 +208,26 @@ def peek(items: Iterable[Any] | None) -> Iterable[Any] | None:
     return None
 
 
-_IMMUTABLE = frozenset({int, str, float, bool, bytes, type(None)})
+IMMUTABLE = frozenset({int, str, float, bool, bytes, type(None), date, datetime, time, timedelta, Decimal})
 
 
 def snapshot(value: Any) -> Any:
     """A copy that stays as it is when a generator goes on to change the original."""
-    if _is_frozen(value):
+    if is_frozen(value):
         return value
-    if type(value) is list and _IMMUTABLE.issuperset(map(type, value)):
+    if type(value) is list and IMMUTABLE.issuperset(map(type, value)):
         return value[:]
     return deepcopy(value)
 
 
-def _is_frozen(value: object) -> bool:
+def is_frozen(value: object) -> bool:
     """Is this a scalar, or tuples and frozen sets of scalars? Nodes mostly are, and a deep copy is slow."""
     pending = [value]
     for item in pending:
         if type(item) is frozenset or (isinstance(item, tuple) and not hasattr(item, "__dict__")):
-            if not _IMMUTABLE.issuperset(map(type, item)):
+            if not IMMUTABLE.issuperset(map(type, item)):
                 pending += item
-        elif type(item) not in _IMMUTABLE:
+        elif type(item) not in IMMUTABLE:
             return False
     return True
 

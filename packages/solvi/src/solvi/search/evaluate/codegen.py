@@ -23,7 +23,8 @@ own has moved on. If `start` is the first of two domains, the call of `end` stan
 
     if g0 is not v0_g0:
         ...
-        v0_g0 = g0
+        if type(v0) in immutable or is_frozen(v0):   # or one candidate could change it for the next
+            v0_g0 = g0
 
 The lines state no rule about what a part may return. An output of a type in `Part.as_is` is taken, and any
 other goes to `steps.finish`. Each call and each validation has a `try` of its own, left out above, that
@@ -42,6 +43,7 @@ from ...declare.typed import FactType, TypeRejected
 from ...strategist import Plan, Strategist
 from ...support.source import Source
 from ..outcomes import PARTIAL, Refusal
+from ..spaces import IMMUTABLE, is_frozen
 from .detours import Detour, Helpers, Site
 from .exact import exact_test
 from .judge import Judge
@@ -70,7 +72,7 @@ class Writer:
         self.shape, self.strategist, self.route = shape, strategist, plan.routes[shape.question]
         self.source = source = Source()
         self.emit, self.block, self.constant = source.emit, source.block, source.constant
-        source.names.update(Detour=Detour, Fail=Fail)
+        source.names.update(Detour=Detour, Fail=Fail, immutable=IMMUTABLE, is_frozen=is_frozen)
         self.steps = plan.first + plan.rest
         self.variables = {part.name: f"v{number}" for number, part in enumerate(self.steps)}
         self.held: Scope = {name: f"h{number}" for number, name in enumerate(shape.held)}
@@ -250,7 +252,12 @@ class Writer:
         with self.block(f"if {' or '.join(f'{now} is not {was}' for was, now in last.items())}:"):
             self.emit(f"{next(iter(last))} = Detour")  # no domain has this value, in case the step fails
             self._write_run(part, scope)
-            self.emit("; ".join(f"{was} = {now}" for was, now in last.items()))
+            # Each candidate gets its own of whatever is made for it and can be changed, such as a list.
+            args = [self._argument(part, name, scope) for name in part.inputs if name not in self.held]
+            made = [scope[part.name], *(arg for arg in args if arg not in last.values())]
+            frozen = [f"(type({value}) in immutable or is_frozen({value}))" for value in made]
+            with self.block(f"if {' and '.join(frozen)}:"):
+                self.emit("; ".join(f"{was} = {now}" for was, now in last.items()))
 
     def _write_run(self, part: Part, scope: Scope) -> None:
         settle, kind, variable = self._write_call(part, scope), part.returns, self.variables[part.name]
