@@ -292,3 +292,14 @@ def test_a_large_value_that_contains_itself_is_refused():
     loop.extend([loop] * 64)
     with pytest.raises(EncodeError, match="contains itself"):
         digest(loop)
+
+
+def test_a_class_that_was_patched_for_a_while_is_not_remembered():
+    class Frozen(date):
+        pass
+
+    stored = dumps(date.min)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("datetime.date", Frozen)
+        assert type(loads(stored)) is Frozen
+    assert type(loads(stored)) is date

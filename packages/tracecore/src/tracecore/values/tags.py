@@ -21,12 +21,10 @@ class Tag(NamedTuple):
 
     def restore(self, simple: Any) -> Any:
         """The value that `simple` stands for."""
-        return self.join(_imported(self.module, self.name), simple)
+        return self.join(getattr(_imported(self.module), self.name), simple)
 
 
-@cache
-def _imported(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)
+_imported = cache(import_module)  # not the class, which a test's fake clock may have replaced for a while
 
 
 def _call(cls: Any, simple: Any) -> Any:
