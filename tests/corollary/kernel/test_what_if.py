@@ -1,11 +1,12 @@
 """A trial behaves as a copy of its base."""
 
+import json
 import threading
 
 import pytest
 
 from corollary import BeliefBase, CorollaryError, TrustLedger
-from tests.corollary.kernel.helpers import refs, sums
+from tests.corollary.kernel.helpers import RULES, refs, sums
 
 
 def test_a_trial_leaves_no_trace():
@@ -92,3 +93,16 @@ def test_another_thread_never_sees_a_trial():
         reader.join(0.02)
     reader.join()
     assert seen == [3]
+
+
+def test_a_trial_can_be_saved_after_its_base_was_used(tmp_path):
+    kb = sums()
+    with kb.what_if() as trial:
+        trial.assert_("a", 5, supersede=True)
+        assert kb.value("a") == 1
+        trial.propagate()
+        trial.save(tmp_path / "trial.json")
+        assert json.loads((tmp_path / "trial.json").read_text()) == trial.to_dict()
+    saved = BeliefBase.load(tmp_path / "trial.json", rules=RULES)
+    assert saved.value("s") == 7
+    assert (saved.history[2].ref, saved.history[2].detail) == ("s@1", "= 3 derived via rule:add")

@@ -20,7 +20,7 @@ from ...justification import stored_inputs
 from ..state import State
 from ..tms.cells import Link, Node
 from ..tms.step import Step
-from ..wording import arrival_detail
+from ..wording import arrival_detail, history_event
 from . import snapshot
 
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -143,8 +143,10 @@ def _justifications(links: Iterable[Link], write: Convert, spelling: _Spelling) 
 
 def _history(entries: Iterable[Event | Link], spelling: _Spelling) -> Iterator[str]:
     for entry in entries:
-        if isinstance(entry, Link):
+        # The history of a trial's copy begins with links of the graph that it was copied from.
+        if isinstance(entry, Link) and entry.node in spelling.ref:
             at, ref, detail = spelling.time_of(entry), spelling.ref[entry.node], arrival_detail(entry)
         else:
-            at, ref, detail = entry.at.isoformat(), quoted(entry.ref), entry.detail
+            event = history_event(entry)
+            at, ref, detail = event.at.isoformat(), quoted(event.ref), event.detail
         yield f'{{"at":"{at}","action":{quoted(entry.action)},"ref":{ref},"detail":{quoted(detail)}}}'
