@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -174,3 +175,19 @@ print(kb.propagate(include_kept=True), kb.erase("q"), kb.to_dict())
     root = os.path.abspath(f"{__file__}/../../../..")
     outputs = {subprocess.check_output(run, cwd=root, env={**os.environ, "PYTHONHASHSEED": s}) for s in "12"}
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_a_key_that_rests_on_its_own_earlier_revision_is_tried_in_its_turn(reloaded):
+    clock = Clock()
+    kb = BeliefBase(clock=clock)
+    kb.assert_("count", 1)
+    kb.assert_("step", 1)
+    kb.derive("count", add, "count", "step")
+    clock.advance(1)
+    kb.derive("later", add, "step")
+    kb.retract("step")
+    if reloaded:  # which gives each revision a string of its own for its key
+        kb = BeliefBase.from_dict(json.loads(json.dumps(kb.to_dict())), rules=[add])
+    kb.retract("count@1")
+    assert [pending.key for pending in kb.propagate().pending] == ["count", "later"]

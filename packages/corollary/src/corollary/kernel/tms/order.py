@@ -47,7 +47,7 @@ def causes_first(items: Sequence[T], causes: Mapping[T, Iterable[T]], breakers: 
     effects: dict[int, list[int]] = {}
     for item, own_causes in causes.items():
         for cause in own_causes:
-            if cause in place and cause is not item:
+            if cause in place and cause != item:
                 waits[place[item]] += 1
                 effects.setdefault(place[cause], []).append(place[item])
     ready = [i for i, count in enumerate(waits) if not count]
