@@ -17,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corollary import BeliefBase, Change, CorollaryError, Source
+from corollary.files import collector_paused
 from corollary.kernel import state, wording
 from corollary.kernel.persist import snapshot_text
 from tests.corollary.kernel.helpers import RULES, Clock, add, rows, seconds, sums
@@ -154,3 +155,29 @@ def test_a_conclusion_takes_six_objects_that_the_collector_tracks():
         kb.derive(f"n{number}", add, "a", f"n{number - 1}" if number else "b")
     gc.collect()
     assert len(gc.get_objects()) - before < 6100
+
+
+def test_the_collector_is_on_after_two_pauses_that_overlap():
+    first, is_enabled = collector_paused(), gc.isenabled
+
+    def as_the_first_ends():  # as another thread may, just after this one has asked
+        answer = is_enabled()
+        first.__exit__()
+        return answer
+
+    first.__enter__()
+    try:
+        with mock.patch.object(gc, "isenabled", as_the_first_ends), collector_paused():
+            pass
+        assert gc.isenabled()
+    finally:
+        gc.enable()
+
+
+def test_the_collector_runs_while_changes_waits_for_the_lock():
+    kb, seen = sums(), []
+    lock = mock.MagicMock()
+    lock.__enter__.side_effect = lambda: seen.append(gc.isenabled())
+    kb.internal.guard(lock)
+    kb.changes()
+    assert seen == [True]

@@ -112,7 +112,8 @@ class collector_paused:
 
     def __enter__(self) -> None:
         self._was_on = gc.isenabled()
-        gc.disable()
+        if self._was_on:  # else another thread's pause may end just now, and no one would switch it back on
+            gc.disable()
 
     def __exit__(self, *_: object) -> None:
         if self._was_on:
