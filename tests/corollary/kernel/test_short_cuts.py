@@ -5,21 +5,19 @@ The stateful tests read everything after each step. Here nothing is read until t
 
 import gc
 import json
-import pickle
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import FrozenInstanceError, replace
 from datetime import timedelta, timezone
 from unittest import mock
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corollary import BeliefBase, Change, CorollaryError, Source
+from corollary import BeliefBase, CorollaryError, Source
 from corollary.files import collector_paused
 from corollary.kernel import state, wording
 from corollary.kernel.persist import snapshot_text
+from corollary.kernel.tms.cells import Node
 from tests.corollary.kernel.helpers import RULES, Clock, add, rows, seconds, sums
 from tests.corollary.kernel.invariants import check_indexes
 
@@ -118,18 +116,18 @@ def test_a_snapshot_of_several_blocks_has_a_record_on_each_line(tmp_path):
     assert sum(line.startswith("    {") for line in text.splitlines()) == 3 * 600
 
 
-def test_a_change_tells_the_reason_of_its_own_time_in_every_form():
-    kb = sums()
-    kb.derive("both", add, "p", "q", "p")
+def test_a_kept_change_does_not_keep_its_base_in_memory():
+    def nodes():
+        gc.collect()
+        return sum(type(found) is Node for found in gc.get_objects())
+
+    before, kb = nodes(), sums()
+    kb.derive("both", add, "p", "q")
     kb.changes()
     kb.retract("p")
-    change = kb.changes()[-1]
-    kb.restore("p")
-    plain = Change(change.kind, change.belief, "lost support: p, q")
-    assert change == replace(change) == deepcopy(change) == pickle.loads(pickle.dumps(change)) == plain
-    assert (repr(change), len(pickle.dumps(change))) == (repr(plain), len(pickle.dumps(plain)))
-    with pytest.raises(FrozenInstanceError):
-        change.reason = "another"
+    changes = kb.changes()
+    del kb
+    assert (nodes() <= before, changes[-1].reason) == (True, "lost support: p, q")
 
 
 def test_a_change_log_that_nobody_reads_stays_short():
@@ -180,4 +178,4 @@ def test_the_collector_runs_while_changes_waits_for_the_lock():
     lock.__enter__.side_effect = lambda: seen.append(gc.isenabled())
     kb.internal.guard(lock)
     kb.changes()
-    assert seen == [True]
+    assert seen[0] is True  # any later entry is into a lock that is held already

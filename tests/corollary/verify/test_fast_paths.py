@@ -12,7 +12,13 @@ from corollary import BeliefBase, CorollaryError, JustificationKind, Proof, Sour
 from corollary.evidence.conclusions import Conclusion, FigureAudit
 from corollary.kernel.reader import Reader
 from corollary.proof_steps import walk
-from corollary.verify import NumericProvenanceCheck, VerificationContext, Verifier
+from corollary.verify import (
+    CheckResult,
+    GroundingCheck,
+    NumericProvenanceCheck,
+    VerificationContext,
+    Verifier,
+)
 from corollary.verify.screening import screen
 from tests.corollary.garden import START, edited, garden
 
@@ -122,3 +128,11 @@ def test_screening_hides_no_finding_about_the_graph(how):
 
 def test_screening_leaves_only_the_citation_and_the_expiring_price():
     assert [step.belief.key for step in screen(PLAN).unusual] == ["width", "price"]
+
+
+def test_a_run_that_was_put_in_place_of_a_built_in_one_is_called(monkeypatch):
+    kb = BeliefBase()
+    kb.assert_("a", 1, source="tool:feed")
+    refusal = CheckResult("grounding", False, "not from our own feed")
+    monkeypatch.setattr(GroundingCheck, "run", lambda check, proof, ctx: [refusal])
+    assert kb.proof("a").verify(kb).errors == [refusal]

@@ -11,7 +11,7 @@ from tracecore.support import printable
 
 from .belief import Belief
 from .justification import Justification
-from .records import TextEnum, as_keys, builder, check_fraction, unfrozen
+from .records import TextEnum, as_keys, builder, check_fraction
 
 if TYPE_CHECKING:
     from .conflict import Conflict
@@ -47,27 +47,6 @@ class Change:
 
     def __str__(self) -> str:
         return printable(f"{self.kind:<4} {self.key:<24} ({self.reason})")
-
-
-class Unworded:
-    """A reason that is put in words only when it is read. Of a long cascade's reasons, few ever are."""
-
-    __slots__ = ()
-
-    def words(self) -> str:
-        """The reason as text."""
-        raise NotImplementedError
-
-
-def worded(reason: str | Unworded) -> str:
-    """Either kind of reason as text."""
-    return reason.words() if isinstance(reason, Unworded) else reason
-
-
-# A change is filled in as a BlankChange, whose `reason` is the plain slot and may be given an Unworded.
-BlankChange = unfrozen(Change)
-BlankChange.reason = _slot = vars(Change)["reason"]
-Change.reason = property(lambda change: worded(_slot.__get__(change)), _slot.__set__)  # type: ignore[misc,assignment]
 
 
 @dataclass(frozen=True, slots=True)

@@ -321,7 +321,7 @@ class Operations(Queries):
 
     def changes(self, *, include_kept: bool = False) -> list[Change]:
         """The net changes of status since this or `propagate` was last called, causes first."""
-        with self._change.local(), collector_paused():
+        with self.internal.lock, collector_paused(), self._change.local():
             return self._state.read_changes(include_kept)
 
     def record_outcome(self, source: Source | str, correct: bool, *, reason: str = "") -> None:

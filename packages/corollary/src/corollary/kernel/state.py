@@ -14,7 +14,7 @@ from heapq import heappop, heappush
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from ..belief import Belief
-from ..changes import Change, Event, Unworded
+from ..changes import Change, Event
 from ..errors import ReadOnlyError
 from ..files import collector_paused
 from ..justification import Justification
@@ -419,9 +419,7 @@ class State:
     }
 
 
-def _unlog(
-    log: ChangeLog, length: int, direct: int, nodes: list[Node], reasons: list[str | Unworded]
-) -> None:
+def _unlog(log: ChangeLog, length: int, direct: int, nodes: list[Node], reasons: list[str]) -> None:
     log.truncate(length, direct)
     for node, reason in zip(nodes, reasons, strict=False):
         node.reason = reason

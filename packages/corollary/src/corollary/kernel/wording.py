@@ -75,7 +75,12 @@ def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) ->
         if link.off or link.needs is not ants or node.retracted is not None:
             node.reason = why_out(node)
         elif link.missing == len(ants):
-            node.reason = link
+            if not link.lost:
+                if len(ants) == 2 and ants[0].name != ants[1].name:
+                    link.lost = f"lost support: {ants[0].name}, {ants[1].name}"
+                else:
+                    link.lost = f"lost support: {ants[0].name}" if len(ants) == 1 else _lost_support(link)
+            node.reason = link.lost
         elif link.missing == 1 and not link.parked_at:
             if lost not in ants:
                 lost = next(ant for ant in ants if not ant.live)

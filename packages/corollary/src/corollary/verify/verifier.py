@@ -25,6 +25,7 @@ DEFAULT_CHECKS: tuple[type[BuiltInCheck], ...] = (
     TemporalCheck,
     NumericProvenanceCheck,
 )
+_USUAL_RUN = BuiltInCheck.run  # only this one may be passed by for `run_screened`
 
 
 def _built_in() -> Iterator[Check]:
@@ -68,7 +69,7 @@ class Verifier:
         results: list[CheckResult] = []
         left = screen(proof)
         for check in self.checks:
-            if type(check) in DEFAULT_CHECKS:  # a subclass may have a `run` of its own
+            if type(check) in DEFAULT_CHECKS and getattr(check.run, "__func__", None) is _USUAL_RUN:
                 results += check.run_screened(proof, ctx, left)  # type: ignore[attr-defined]
             else:
                 results += check.run(proof, ctx)

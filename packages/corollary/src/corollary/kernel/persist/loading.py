@@ -8,7 +8,6 @@ from math import inf
 
 from tracecore import EMPTY, Entry, Head, Log, LogDamaged, LogError
 
-from ...changes import worded
 from ...files import Convert, collector_paused
 from ...ledger import TrustLedger
 from .. import events
@@ -205,5 +204,5 @@ def _graft(state: State, whole: State, loaded: dict[str, Link]) -> None:
             state.switch_on(link)
     graph.put_in_order()
     state.earlier = list(map(history_event, whole.history))
-    state.earlier_reasons = {node.ref: worded(node.reason) for node in old.nodes() if node.reason}
+    state.earlier_reasons = {node.ref: node.reason for node in old.nodes() if node.reason}
     graph.past, graph.past_expired, graph.load_past, graph.recalled = Past(), set(), None, True

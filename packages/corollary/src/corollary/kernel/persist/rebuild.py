@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...belief import Belief
-from ...changes import worded
 from ...justification import Justification
 from ...values import SCALARS
 from ..state import State
@@ -73,7 +72,7 @@ def image_of(state: State) -> dict[str, Any]:
     return {
         "settings": (state.trust, state.ledger, state.clock),
         "revisions": [(node.belief, node.retracted) for node in nodes],
-        "reasons": {node.ref: (worded(node.reason), node.lacks) for node in nodes},
+        "reasons": {node.ref: (node.reason, node.lacks) for node in nodes},
         "arrivals": [(link.record, link.action) for link in links],
         "off": {link.record.id for link in links if link.off},
         "issued": graph.issued,

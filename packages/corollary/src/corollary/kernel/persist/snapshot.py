@@ -10,7 +10,6 @@ from operator import attrgetter
 from typing import Any
 
 from ...belief import Belief
-from ...changes import worded
 from ...files import Convert, write_values
 from ...justification import Justification
 from ...records import check_fraction, texts, typed
@@ -84,11 +83,7 @@ def belief_entry(node: Node, write: Convert) -> dict[str, Any]:
 def reasons(state: State, nodes: list[Node]) -> dict[str, str]:
     """The reason for each revision's last change, by ref."""
     earlier = state.earlier_reasons
-    return {
-        node.known_ref or node.belief.ref: why if type(why) is str else worded(why)
-        for node in nodes
-        if (why := node.reason or earlier.get(node.ref))
-    }
+    return {node.belief.ref: why for node in nodes if (why := node.reason or earlier.get(node.ref))}
 
 
 def fill(

@@ -15,7 +15,6 @@ from typing import Any
 from tracecore import find_opaque
 
 from ...belief import Belief, values_equal
-from ...changes import Unworded
 from ...justification import Justification, new_justification
 from ...values import SCALARS, detach
 from .small_sets import added
@@ -140,7 +139,7 @@ class Node(Cell, Key):
     links: Sequence[Link]  # oldest first
     valid: Sequence[Link]  # those that are unexpired and have all they need, in no order
     retracted: str | None  # the reason, which may be empty
-    reason: str | Unworded  # for its last change of label
+    reason: str  # for its last change of label
     worth: float | None  # cached by `confidence`
     readers: Collection[Node]  # the nodes whose `worth` was worked out from this one's
     recipes: tuple[int, dict[Any, Link]] | None  # cached by `recipes`
@@ -187,16 +186,14 @@ class Node(Cell, Key):
             self.lacks = opaque.name
 
 
-class Link(Unworded):
-    """One justification. It is valid when it is unexpired and everything it `needs` is live.
-
-    As a node's `reason`, it says that all its antecedents were lost.
-    """
+class Link:
+    """One justification. It is valid when it is unexpired and everything it `needs` is live."""
 
     __slots__ = (
         "action",
         "ants",
         "late",
+        "lost",
         "missing",
         "needs",
         "node",
@@ -217,6 +214,7 @@ class Link(Unworded):
     seq: int
     action: str  # what the history calls its arrival
     late: bool  # it may need something newer than its node, so that creation order is not causal order
+    lost: str  # its node's reason when every antecedent is lost; empty until that first happens
     off: bool  # expired, or not in the graph
     missing: int  # how many of the needs that it hears from are out, plus one if it is off
     parked_at: list[Cell] | None  # the needs that it does not hear from
@@ -229,7 +227,7 @@ class Link(Unworded):
         self.node = node
         self.ants = self.needs = ants
         self.seq = seq
-        self.action = action
+        self.action, self.lost = action, ""
         self.late = self.off = False
         self.number = self.missing = self.since = 0
         self.parked_at = None
@@ -248,10 +246,6 @@ class Link(Unworded):
     def made(self) -> datetime:
         """The `created_at` of its record."""
         return (self.node.belief if isinstance(self.step, Step) else self.step).created_at
-
-    def words(self) -> str:
-        """The reason of a node that went out together with every antecedent of this link."""
-        return "lost support: " + ", ".join(dict.fromkeys([ant.name for ant in self.ants]))
 
     def listen(self, cells: Iterable[Cell]) -> None:
         """Hear from these needs from now on, and count those that are out."""

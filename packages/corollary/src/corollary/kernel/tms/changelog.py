@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from itertools import repeat, starmap
 
-from ...changes import BlankChange, Change, ChangeKind, Unworded
+from ...changes import Change, ChangeKind
+from ...records import unfrozen
 from .cells import Node
 from .graph import Graph
+
+_BlankChange = unfrozen(Change)
 
 
 class ChangeLog:
@@ -17,7 +20,7 @@ class ChangeLog:
         self.flips: list[Node] = []
         self.has_repeats = False  # whether a node may be listed more than once
         self.direct: list[Node] = []  # those asserted, retracted, restored or expired themselves
-        self.reasons: dict[Node, str | Unworded] = {}  # for those that were read anew, and so have none
+        self.reasons: dict[Node, str] = {}  # for those that were read anew, and so have none
 
     @classmethod
     def since(cls, believed: dict[str, Node], graph: Graph) -> ChangeLog:
@@ -74,7 +77,7 @@ class ChangeLog:
     def net(self) -> list[Change]:
         """A change for each of those."""
         came, went, nodes = ChangeKind.IN, ChangeKind.OUT, self.changed()
-        changes = list(starmap(BlankChange, repeat((), len(nodes))))
+        changes = list(starmap(_BlankChange, repeat((), len(nodes))))
         for change, node in zip(changes, nodes, strict=True):
             change.kind = came if node.live else went
             change.belief = node.belief
