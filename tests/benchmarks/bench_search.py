@@ -1,6 +1,6 @@
 """Search beside a hand-written loop and the peer; its memory; what workers gain; time limits; beams.
 
-Name sections (loop, first, memory, workers, limits, beams) to run only those.
+Name sections (loop, memory, first, workers, limits, beams) to run only those.
 """
 
 import json
@@ -234,7 +234,8 @@ def beams():
         print(f"| {stops} stops | {' | '.join(cells)} |")
 
 
-SECTIONS = {"loop": beside_the_loop, "first": first_search, "memory": memory, "workers": workers}
+# A process inherits its parent's peak memory, so `memory` comes before this one has grown.
+SECTIONS = {"loop": beside_the_loop, "memory": memory, "first": first_search, "workers": workers}
 SECTIONS.update(limits=time_limits, beams=beams)
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import threading
@@ -139,6 +140,7 @@ def test_memory_does_not_grow_with_the_candidates():
     system = gate(function("known", ["x"], lambda x: x % 2 or {}[x]))
 
     def peak(count):
+        gc.collect()  # empties Python's free lists, whose reuse tracemalloc would not see
         tracemalloc.start()
         with pytest.warns(SearchWarning):
             ask(system, iter(range(count)), objective=abs, budget=count)
