@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Callable, Iterable
 from time import monotonic
@@ -12,7 +11,7 @@ from ..acceptance import CHECKS, read_accept
 from ..support.wording import as_names, choices
 from ..system import System
 from . import mistakes
-from .collector import LAST_STRETCH, full_collections
+from .collector import full_collections, last_stretch
 from .evaluate.sieve import Judging
 from .limits import MIN_IDLE, Limits, Stop
 from .options import Objective, Options, check_number
@@ -103,11 +102,9 @@ def search(
     )
     earlier = resume.seconds if isinstance(resume, SearchRun) else 0.0
     piles_up = strategy != "depth" or (isinstance(space, Tree) and space.key is not None)
-    last_stretch = 0.0
-    if time_limit and piles_up and time_limit < math.inf:
-        last_stretch = LAST_STRETCH * (earlier + time_limit)
+    stretch = last_stretch(time_limit, earlier) if piles_up else 0.0
     with full_collections() as put_off:
-        if time_limit and last_stretch >= time_limit:
+        if time_limit and stretch >= time_limit:  # after a long run, one collection may outlast this call
             put_off()
         problem, space = prepare(system, state, space, options)
         mistakes.warn(mistakes.in_the_setup(problem))
@@ -126,8 +123,8 @@ def search(
         with reporting(progress, problem, tally) as report:
             deadline = None if time_limit is None else started + time_limit
             limits = Limits(tally.asked + allowed, max(MIN_IDLE, 100 * allowed), deadline, cancel, report)
-            if last_stretch:
-                limits.before_deadline(last_stretch, put_off)
+            if stretch:
+                limits.before_deadline(stretch, put_off)
             if left and (executor is not None or (workers or 1) > 1):
                 from .parallel.leader import walk_in_parallel
 

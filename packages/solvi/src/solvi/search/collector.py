@@ -7,18 +7,23 @@ just before the deadline would overrun it. Young objects are still collected as 
 from __future__ import annotations
 
 import gc
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock
 
-LAST_STRETCH = (
-    0.25  # of a search's time; a full collection takes about a tenth of what the nodes took to make
-)
+# A full collection takes about a tenth of the time that the nodes took to make, so this leaves room for one.
+_LAST_STRETCH = 0.25  # of a search's time
 _NEVER = 2**30  # as the threshold of the oldest generation
 
 _lock = Lock()
 _holders: set[object] = set()  # searches in several threads share the one collector
 _usual = 0
+
+
+def last_stretch(time_limit: float | None, earlier: float) -> float:
+    """How long before its deadline a search puts full collections off. `earlier` is its time so far."""
+    return _LAST_STRETCH * (earlier + time_limit) if time_limit and time_limit < math.inf else 0.0
 
 
 @contextmanager

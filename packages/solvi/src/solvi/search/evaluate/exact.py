@@ -54,14 +54,13 @@ class Extensions:
         source.emit("def is_exact(last):", f"    return {last_is_exact}")
         self._last_is_exact, self._is_exact = last_is_exact, source.function("is_exact")
         # By the length of a node that is known to be exact. Each is written when it is first called.
-        self._tests: list[ChildrenTest | None] = [self._write_test] * MAX_LENGTH
-        self._tests.append(None)
+        self._tests: list[Any] = [*[self._write_test] * MAX_LENGTH, None]
 
     def of_any_node(self, children: object, node: object) -> ChildrenTest | None:
         """The test for a node of which nothing is known."""
         if type(node) is not tuple or len(node) >= MAX_LENGTH:
             return None
-        following = (self._tests[len(node)] or self._write_test)(children, node)
+        following: ChildrenTest | None = self._tests[len(node)](children, node)
         return following if following and all(map(self._is_exact, node)) else None
 
     def _write_test(self, children: object, node: tuple[object, ...]) -> ChildrenTest | None:

@@ -123,33 +123,35 @@ class Cursor:
         """Take up a stopped search, if this is the same one. Returns its data, and what is left to walk.
 
         The nodes of a long best-first queue are found again only at their turn, so that a time limit holds.
-        Of a run that is still in memory, they and the keys are taken over as they are, and not from data.
         """
-        problem, tally = self.problem, self.tally
-        if not problem.tree:
-            data = stopped.data if isinstance(stopped, Cursor) else stopped
-            return data, new_frontier(problem, tally, self._restore(data))
-        left, find = (
-            new_frontier(problem, tally, []),
-            Finder.on_copies(problem.tree, problem.strategist.classes()),
-        )
-        if isinstance(stopped, Cursor):
-            queue = stopped.long_queue()
-            rest = Cursor(stopped.problem, stopped.space, replace(stopped.tally, keys=Keys()))
-            rest.work, rest.identity = queue.unranked() if queue else stopped.work, stopped.identity
-            data, work = rest.data, self._restore(rest.data)
-            tally.keys = stopped.tally.keys.copy()
-            if queue:
-                backlog = queue.backlog
-                left = queue.resumed(find.again)
-                left.backlog = replace(backlog, find=find) if isinstance(backlog, SavedQueue) else None
-        else:
-            data, work = stopped, self._restore(stopped)
-            if isinstance(left, BestFirst) and "queue" in data:
-                left.draw_on(SavedQueue(data["queue"], find))
+        if isinstance(stopped, Cursor) and self.problem.tree:
+            return self._take_over(stopped)
+        data = stopped.data if isinstance(stopped, Cursor) else stopped
+        left = new_frontier(self.problem, self.tally, self._restore(data))
+        if isinstance(left, BestFirst) and "queue" in data:
+            left.draw_on(SavedQueue(data["queue"], self._lasting_finder()))
+        return data, left
+
+    def _take_over(self, stopped: Cursor) -> tuple[dict[str, Any], Frontier]:
+        """`restore` for a tree in memory. Its keys and a long queue are copied, and not made into data."""
+        queue = stopped.long_queue()
+        rest = Cursor(stopped.problem, stopped.space, replace(stopped.tally, keys=Keys()))
+        rest.work, rest.identity = queue.unranked() if queue else stopped.work, stopped.identity
+        work = self._restore(rest.data)
+        self.tally.keys = stopped.tally.keys.copy()
+        if not queue:
+            return rest.data, new_frontier(self.problem, self.tally, work)
+        find = self._lasting_finder()
+        left = queue.resumed(find.again)
+        if isinstance(queue.backlog, SavedQueue):
+            left.backlog = replace(queue.backlog, find=find)
         for piece in work:
             left.push(piece)
-        return data, left
+        return rest.data, left
+
+    def _lasting_finder(self) -> Finder:
+        assert self.problem.tree is not None
+        return Finder.on_copies(self.problem.tree, self.problem.strategist.classes())
 
     def _restore(self, data: dict[str, Any]) -> list[Work]:
         for name, found in self.identity.items():
