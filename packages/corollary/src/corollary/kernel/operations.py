@@ -321,6 +321,7 @@ class Operations(Queries):
 
     def changes(self, *, include_kept: bool = False) -> list[Change]:
         """The net changes of status since this or `propagate` was last called, causes first."""
+        # The lock comes first, so that the collector is not off while this waits for it.
         with self.internal.lock, collector_paused(), self._change.local():
             return self._state.read_changes(include_kept)
 

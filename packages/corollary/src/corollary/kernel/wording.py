@@ -92,17 +92,17 @@ def give_reasons(changed: Iterable[Node], support_of: Callable[[Node], Link]) ->
 
 def why_in(link: Link) -> str:
     """Why a node came in when this link arrived."""
-    record = link.step
+    step = link.step
     if link.action == "rederive":
         is_new = link is link.node.links[0]
         return f"re-derived: {format_value(link.node.belief.value)}" if is_new else "re-derived, unchanged"
-    if record.rule:
-        return _derived_via(record.rule)
-    if record.kind == "model":
-        return f"derived by {record.source}"
-    if link.action != "renew" and not record.source.detail:
-        return _asserted_by(record.source.id)
-    return f"{'renewed' if link.action == 'renew' else 'asserted'} by {record.source}"
+    if step.rule:
+        return _derived_via(step.rule)
+    if step.kind == "model":
+        return f"derived by {step.source}"
+    if link.action != "renew" and not step.source.detail:
+        return _asserted_by(step.source.id)
+    return f"{'renewed' if link.action == 'renew' else 'asserted'} by {step.source}"
 
 
 def history_event(entry: Event | Link) -> Event:
@@ -122,7 +122,7 @@ def arrival_detail(link: Link) -> str:
         return f"= {value}"
     if step.kind == "premise":
         return f"= {value} by {step.source}"
-    return f"= {value} derived via rule:{step.rule}" if step.rule else f"= {value} {why_in(link)}"
+    return f"= {value} {why_in(link)}"
 
 
 def explain(

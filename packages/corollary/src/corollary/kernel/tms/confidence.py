@@ -59,7 +59,7 @@ class Confidences:
         policy = type(trust), trust.corroboration, ledger.prior_weight, ledger.memory_half_life
         if self._settings != (policy, trust.sources, trust.overrides):
             if self._settings:
-                for node in self._graph.nodes():
+                for node in self._graph.in_order():
                     node.worth = None
             self._settings = policy, dict(trust.sources), dict(trust.overrides)
         if ledger.book.tick != self._tick:
